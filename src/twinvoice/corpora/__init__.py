@@ -1,0 +1,1 @@
+"""Find, fetch, read and check audio, and cut it into segments."""

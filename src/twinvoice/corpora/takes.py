@@ -1,0 +1,63 @@
+"""A take is one speaker's recordings in one role, joined end to end and cut into equal segments."""
+
+from collections.abc import Iterator
+from dataclasses import dataclass, replace
+from functools import cached_property
+
+import numpy as np
+
+from twinvoice.corpora.audio import level, read_sound
+from twinvoice.corpora.manifest import Recording
+from twinvoice.errors import TwinvoiceError
+from twinvoice.storage import digest
+
+
+@dataclass(frozen=True)
+class Take:
+    recordings: tuple[Recording, ...]
+    count: int
+    seconds: float  # of each segment
+    rate: int
+    skip: float = 0.0  # seconds left out at the start
+
+    @classmethod
+    def whole(cls, recordings: list[Recording], seconds: float, rate: int, least: int = 1) -> "Take":
+        """All of the audio, in at least `least` segments of about `seconds`."""
+        total = sum(recording.seconds for recording in recordings)
+        count = max(least, round(total / seconds))
+        return cls(tuple(recordings), count, total / count, rate)
+
+    def at_rate(self, rate: int) -> "Take":
+        return replace(self, rate=rate)
+
+    @cached_property
+    def edges(self) -> np.ndarray:
+        """Where each recording begins and the last ends, counted in segments."""
+        return (
+            np.cumsum([0, *(recording.seconds for recording in self.recordings)]) - self.skip
+        ) / self.seconds
+
+    @cached_property
+    def checksum(self) -> str:
+        """Identifies the content, wherever the files are kept."""
+        content = [(each.pcm_md5, each.rate, each.utterance) for each in self.recordings]
+        return digest([content, self.count, self.seconds, self.rate, self.skip])
+
+    def segments(self) -> Iterator[np.ndarray]:
+        """The levelled segments, holding no more than one of them and a block of audio at a time."""
+        sound_edges = np.cumsum([0, *(recording.sound_seconds for recording in self.recordings)])
+        cuts = np.rint(np.interp(np.arange(self.count + 1), self.edges, sound_edges) * self.rate).astype(int)
+        blocks = (block for recording in self.recordings for block in read_sound(recording, self.rate))
+        held = np.zeros(0, np.float32)
+        for index, wanted in enumerate(np.diff(cuts, prepend=0)):
+            pieces, length = [held], len(held)
+            while length < wanted and (block := next(blocks, None)) is not None:
+                if not index:  # what is skipped may be long, so it is not kept
+                    pieces, wanted, length = [], wanted - length, 0
+                pieces.append(block)
+                length += len(block)
+            if length < wanted - len(self.recordings) - 1:  # resampling may round each recording down
+                raise TwinvoiceError(f"{self.recordings[-1].path}: the audio changed after it was listed")
+            segment, held = np.split(np.concatenate(pieces), [wanted])
+            if index:
+                yield level(segment)

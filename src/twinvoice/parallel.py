@@ -1,0 +1,89 @@
+"""Work on all cores, with results that do not depend on how many there are."""
+
+import os
+import sys
+import threading
+from collections import deque
+from collections.abc import Callable, Iterator, Sequence
+from concurrent.futures import Future, ThreadPoolExecutor
+from contextlib import contextmanager
+from functools import lru_cache
+from typing import Any, TypeVar
+
+from threadpoolctl import ThreadpoolController
+
+from twinvoice.errors import TwinvoiceError
+
+T = TypeVar("T")
+R = TypeVar("R")
+
+_thread = threading.local()
+
+
+def core_count() -> int:
+    """TWINVOICE_THREADS if set, otherwise the cores this process may use."""
+    if chosen := os.environ.get("TWINVOICE_THREADS"):
+        if not chosen.isdigit() or int(chosen) < 1:
+            raise TwinvoiceError(f"TWINVOICE_THREADS must be a positive whole number, not {chosen!r}")
+        return int(chosen)
+    return len(os.sched_getaffinity(0)) if hasattr(os, "sched_getaffinity") else os.cpu_count() or 1
+
+
+@lru_cache(maxsize=1)
+def _controller(_loaded: tuple[bool, ...]) -> Any:
+    return ThreadpoolController()
+
+
+@contextmanager
+def one_blas_thread() -> Iterator[None]:
+    """Keep BLAS serial: our threads already fill the cores, and sums then always run in one order."""
+    if getattr(_thread, "is_worker", False):
+        yield
+        return
+    # Finding the libraries takes milliseconds, so look again only once SciPy has brought its own.
+    with _controller(("scipy.linalg" in sys.modules,)).limit(limits=1, user_api="blas"):
+        yield
+
+
+def _mark_worker() -> None:
+    _thread.is_worker = True
+
+
+def _in_threads(function: Callable[[T], R], items: Sequence[T], workers: int) -> Iterator[R]:
+    pending: deque[Future[R]] = deque()
+    with one_blas_thread(), ThreadPoolExecutor(workers, initializer=_mark_worker) as pool:
+        try:
+            for item in items:
+                pending.append(pool.submit(function, item))
+                if len(pending) > 8 * workers:
+                    yield pending.popleft().result()
+            while pending:
+                yield pending.popleft().result()
+        finally:
+            pool.shutdown(cancel_futures=True)
+
+
+def _in_turn(function: Callable[[T], R], items: Sequence[T]) -> Iterator[R]:
+    with one_blas_thread():
+        yield from map(function, items)
+
+
+def stream(function: Callable[[T], R], items: Sequence[T], label: str | None = None) -> Iterator[R]:
+    """Results in order, a bounded number at a time. A call from a worker runs in that worker.
+
+    With a `label`, a progress bar appears on standard error once the work has lasted two seconds.
+    """
+    nested = getattr(_thread, "is_worker", False)
+    workers = 1 if nested else min(core_count(), len(items))
+    results = _in_threads(function, items, workers) if workers > 1 else _in_turn(function, items)
+    if label is None or nested:
+        return results
+    from tqdm import tqdm
+
+    live = sys.stderr.isatty()
+    return iter(tqdm(results, label, len(items), leave=not live, delay=2, mininterval=0.2 if live else 15))
+
+
+def each(function: Callable[[T], R], items: Sequence[T], label: str | None = None) -> list[R]:
+    """`stream`, collected."""
+    return list(stream(function, items, label))
