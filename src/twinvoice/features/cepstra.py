@@ -1,0 +1,77 @@
+"""Mel spectra and their cepstra: MFCC and inverted MFCC."""
+
+import warnings
+from dataclasses import dataclass
+from functools import cache
+
+import numpy as np
+
+from twinvoice.errors import TwinvoiceError
+from twinvoice.features.framing import (
+    FrontEnd,
+    as_signal,
+    band_energies,
+    cosine_basis,
+    fft_length,
+    frames,
+    log_energy,
+)
+
+
+@cache
+def mel_bank(rate: int, size: int, filters: int, top: float = 1.0) -> np.ndarray:
+    """Bins by filters: triangles of height one, evenly spaced in HTK mels up to `top` of Nyquist."""
+    from librosa.filters import mel
+
+    with warnings.catch_warnings(action="ignore"):
+        bank = mel(sr=rate, n_fft=size, n_mels=filters, fmax=top * rate / 2, htk=True, norm=None)
+    if not bank.any(axis=1).all():
+        raise TwinvoiceError(f"filters: {filters} is too many for a {size}-point spectrum")
+    return np.ascontiguousarray(bank.T)
+
+
+@dataclass(frozen=True, kw_only=True)
+class FilterBank(FrontEnd):
+    """What front ends on the short-time Fourier transform share."""
+
+    filters: int = 26
+    frame_ms: float = 25.0
+    hop_ms: float = 10.0
+    preemphasis: float = 0.97
+
+    @property
+    def frame_length(self) -> int:
+        return round(self.rate * self.frame_ms / 1000)
+
+    def design_bank(self) -> np.ndarray:
+        return mel_bank(self.rate, fft_length(self.frame_length), self.filters)
+
+    def energies(self, signal: np.ndarray) -> np.ndarray:
+        emphasised = np.empty_like(signal)
+        emphasised[0] = signal[0]
+        np.multiply(signal[:-1], np.float32(-self.preemphasis), out=emphasised[1:])
+        emphasised[1:] += signal[1:]
+        framed = frames(emphasised, self.frame_length, round(self.rate * self.hop_ms / 1000))
+        return band_energies(framed, np.hamming(self.frame_length).astype(np.float32), self.bank)
+
+
+@dataclass(frozen=True, kw_only=True)
+class Mfcc(FilterBank):
+    """Coefficients 1 to `cepstra`. With `inverted`, the bank is flipped in frequency (IMFCC)."""
+
+    cepstra: int = 12
+    inverted: bool = False
+
+    def design_bank(self) -> np.ndarray:
+        bank = super().design_bank()
+        return np.ascontiguousarray(bank[::-1, ::-1]) if self.inverted else bank
+
+    def __call__(self, signal: np.ndarray) -> np.ndarray:
+        return log_energy(self.energies(signal)) @ cosine_basis(self.filters, self.cepstra)
+
+
+def mfcc(signal: np.ndarray, sample_rate: int, *, cepstra: int = 12, filters: int = 26) -> np.ndarray:
+    """Mel cepstra, frames by `cepstra`, from Hamming frames of 25 ms every 10 ms."""
+    if sample_rate < 1000:
+        raise TwinvoiceError(f"sample_rate must be in hertz and at least 1000, not {sample_rate}")
+    return Mfcc(rate=sample_rate, cepstra=cepstra, filters=filters)(as_signal(signal, np.float32))

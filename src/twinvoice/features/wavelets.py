@@ -1,0 +1,106 @@
+"""Frames from wavelet sub-bands: DT-CWT, the plain DWT, and the AM-wavelet hybrid."""
+
+from dataclasses import dataclass
+
+import numpy as np
+
+from twinvoice.errors import TwinvoiceError
+from twinvoice.features.dual_tree import dual_tree
+from twinvoice.features.framing import FrontEnd, band_energies, cosine_basis, frames, log_energy
+
+
+def plain_dwt(signal: np.ndarray, levels: int, wavelet: str) -> list[np.ndarray]:
+    """The real sub-bands of a critically sampled transform, finest first."""
+    import pywt
+
+    bands = []
+    for _ in range(levels):
+        signal, detail = pywt.dwt(signal, wavelet, "periodization")
+        bands.append(detail)
+    return bands
+
+
+@dataclass(frozen=True, kw_only=True)
+class SubBandSpectra(FrontEnd):
+    """Log energies of up to `bins` equal slices of every octave, from low to high frequency.
+
+    `frame` and `hop` count samples of the signal, so a coarser band has fewer coefficients in a frame.
+    With `cepstra`, a fixed cosine transform across the slices follows.
+    """
+
+    rate: int = 11025
+    levels: int = 6
+    bins: int = 16
+    frame: int = 512
+    hop: int = 128
+    cepstra: int = 0
+
+    def sub_bands(self, signal: np.ndarray) -> list[np.ndarray]:
+        raise NotImplementedError
+
+    def __call__(self, signal: np.ndarray) -> np.ndarray:
+        if self.frame < 2 << self.levels:
+            raise TwinvoiceError(
+                f"levels: {self.levels} needs a frame of {2 << self.levels}, not {self.frame}"
+            )
+        starts = np.arange(len(frames(signal, self.frame, self.hop))) * self.hop
+        octaves = []
+        for level, band in enumerate(self.sub_bands(signal), 1):
+            length = self.frame >> level
+            # An octave fills the first half of its band's spectrum, mirrored by the decimation.
+            used = np.arange(length // 2)
+            slices = min(self.bins, len(used))
+            bank = np.eye(slices, dtype=np.float32)[slices - 1 - used * slices // len(used)]
+            window = np.hanning(length + 2)[1:-1].astype(np.float32)
+            octaves.append(band_energies(frames(band, length, 1)[starts >> level], window, bank))
+        spectra = log_energy(np.hstack(octaves[::-1]))
+        if not self.cepstra:
+            return spectra
+        return spectra @ cosine_basis(spectra.shape[1], min(self.cepstra, spectra.shape[1] - 1))
+
+
+@dataclass(frozen=True, kw_only=True)
+class Dtcwt(SubBandSpectra):
+    filters: str = "qshift_b"
+    first_filters: str = "near_sym_b"
+
+    def sub_bands(self, signal: np.ndarray) -> list[np.ndarray]:
+        return dual_tree(signal, self.levels, filters=self.filters, first_filters=self.first_filters)
+
+
+@dataclass(frozen=True, kw_only=True)
+class Dwt(SubBandSpectra):
+    wavelet: str = "sym7"  # 14 taps, as many as qshift_b
+
+    def sub_bands(self, signal: np.ndarray) -> list[np.ndarray]:
+        return plain_dwt(signal, self.levels, self.wavelet)
+
+
+@dataclass(frozen=True, kw_only=True)
+class AmWavelet(FrontEnd):
+    """Cepstra of the Hilbert envelope's energies in 2^`levels` wavelet packets."""
+
+    rate: int = 11025
+    levels: int = 5
+    wavelet: str = "db4"
+    cepstra: int = 12
+    frame: int = 256
+    hop: int = 128
+
+    def __call__(self, signal: np.ndarray) -> np.ndarray:
+        import pywt
+        from scipy.fft import irfft, next_fast_len, rfft
+
+        if min(self.frame, self.hop) < 1 << self.levels:
+            raise TwinvoiceError(
+                f"levels: {self.levels} needs a frame and hop of at least {1 << self.levels}"
+            )
+        size = next_fast_len(len(signal), real=True)
+        quadrature = irfft(rfft(signal, size) * np.complex64(-1j), size)[: len(signal)]
+        packets = np.sqrt(signal**2 + quadrature**2)[None]
+        for _ in range(self.levels):
+            pairs = np.stack(pywt.dwt(packets, self.wavelet, "periodization"), axis=1)
+            pairs[1::2] = pairs[1::2, ::-1]  # every second packet is mirrored in frequency
+            packets = pairs.reshape(-1, pairs.shape[-1])
+        framed = frames(packets**2, self.frame >> self.levels, self.hop >> self.levels)
+        return log_energy(np.einsum("bfk->fb", framed)) @ cosine_basis(len(packets), self.cepstra)
