@@ -1,0 +1,223 @@
+"""Sparse Bayesian logistic regression (Sunitha and Chandra, eq. 3 to 9; Tipping and Faul, 2003).
+
+Basis functions enter one at a time, each with the precision that maximises the marginal likelihood
+under the Laplace approximation. Updating those already in the model needs only their own small
+covariance, so the costly look at all candidates is taken only when the model has nearly settled.
+
+The approximation moves with every change, which can make the plain algorithm cycle for ever. Here a
+function may enter only `_MAX_ENTRIES` times, and updates that fail to settle are damped.
+"""
+
+import numpy as np
+from numba import njit
+
+from twinvoice.models.exponential import exp_negative
+
+_MAX_ENTRIES = 2
+_PATIENCE = 8  # updates after an entry before damping begins
+_ALIGNED = 1 - 1e-6  # a cosine above this marks a copy of a function already in the model
+
+
+@njit(cache=True, nogil=True, fastmath=True)
+def _dot(a: np.ndarray, b: np.ndarray) -> float:
+    total = 0.0
+    for i in range(len(a)):
+        total += a[i] * b[i]
+    return total
+
+
+@njit(cache=True, nogil=True, fastmath=True)
+def _invert(matrix: np.ndarray) -> None:
+    """In place, by Gauss-Jordan; a positive definite matrix needs no pivoting."""
+    size = len(matrix)
+    for k in range(size):
+        pivot = 1 / max(matrix[k, k], 1e-300)
+        matrix[k, k] = 1.0
+        for j in range(size):
+            matrix[k, j] *= pivot
+        for i in range(size):
+            if i != k:
+                factor, matrix[i, k] = matrix[i, k], 0.0
+                for j in range(size):
+                    matrix[i, j] -= factor * matrix[k, j]
+
+
+@njit(cache=True, nogil=True, fastmath={"contract", "nnan", "nsz"}, error_model="numpy")
+def _objective(
+    phi: np.ndarray, sign: np.ndarray, alpha: np.ndarray, w: np.ndarray, error: np.ndarray, beta: np.ndarray
+) -> float:
+    """Eq. 5. Also leaves t - f in `error`, and the diagonal of B in `beta`."""
+    margin, total = np.zeros(len(sign)), 0.0
+    for j in range(len(w)):
+        total -= 0.5 * alpha[j] * w[j] ** 2
+        for n in range(len(sign)):
+            margin[n] += w[j] * phi[j, n] * sign[n]
+    likely = np.empty(len(sign))
+    for n in range(len(sign)):
+        small = exp_negative(-abs(margin[n]))
+        likely[n] = 1 / (1 + small)
+        beta[n] = small * likely[n] ** 2
+        error[n] = sign[n] * (small * likely[n] if margin[n] > 0 else likely[n])
+    product = 1.0
+    for n in range(len(sign)):
+        total += min(margin[n], 0.0)
+        product *= likely[n]
+        if n % 512 == 511:  # each factor is at least a half, so one logarithm serves many
+            total, product = total + np.log(product), 1.0
+    return total + np.log(product)
+
+
+@njit(cache=True, nogil=True, fastmath=True)
+def _laplace(
+    phi: np.ndarray, sign: np.ndarray, alpha: np.ndarray, w: np.ndarray, error: np.ndarray, beta: np.ndarray
+) -> np.ndarray:
+    """Move `w` to the posterior mode by Newton's method (eq. 6, 7), and return the covariance (eq. 8)."""
+    m = len(w)
+    sigma, gradient, step, trial = np.empty((m, m)), np.empty(m), np.empty(m), np.empty(m)
+    weighted = np.empty(len(sign))
+    level = _objective(phi, sign, alpha, w, error, beta)
+    for _ in range(50):
+        for i in range(m):
+            gradient[i] = _dot(phi[i], error) - alpha[i] * w[i]
+            for n in range(len(sign)):
+                weighted[n] = phi[i, n] * beta[n]
+            for j in range(i + 1):
+                sigma[i, j] = sigma[j, i] = _dot(weighted, phi[j])
+            sigma[i, i] += alpha[i]
+        _invert(sigma)
+        for i in range(m):
+            step[i] = _dot(sigma[i], gradient)
+        if not _dot(step, gradient) > 1e-6:
+            break
+        for halvings in range(30):
+            for i in range(m):
+                trial[i] = w[i] + step[i] * 0.5**halvings
+            reached = _objective(phi, sign, alpha, trial, error, beta)
+            if reached >= level:
+                break
+        level = reached
+        for i in range(m):
+            w[i] = trial[i]
+    return sigma
+
+
+@njit(cache=True, nogil=True)
+def _evidence(alpha: float, s: float, q: float) -> float:
+    """One function's share of the log marginal likelihood, given its sparsity s and quality q."""
+    return 0.5 * (q * q / (alpha + s) - np.log1p(s / alpha))
+
+
+@njit(cache=True, nogil=True, error_model="numpy")
+def _update(sigma: np.ndarray, alpha: np.ndarray, w: np.ndarray, damping: float) -> float:
+    """Re-estimate each precision, best gain first; an infinite one deletes. Returns the total gain."""
+    m, total = len(w), 0.0
+    waiting = np.ones(m, np.bool_)
+    for _ in range(m):
+        best, most, target = -1, 0.0, 0.0
+        for i in range(m):
+            if waiting[i] and sigma[i, i] > 0:
+                s, q = max(1 / sigma[i, i] - alpha[i], 1e-12 * alpha[i]), w[i] / sigma[i, i]
+                new = s * s / (q * q - s) if q * q > s else np.inf
+                gain = _evidence(new, s, q) - _evidence(alpha[i], s, q)
+                if gain > most:
+                    best, most, target = i, gain, new
+        if best < 0:
+            break
+        if target < np.inf:
+            target = alpha[best] * (target / alpha[best]) ** damping
+        column, mean = sigma[best].copy(), w[best]
+        kappa = 1 / (column[best] + 1 / (target - alpha[best]))
+        for i in range(m):
+            w[i] -= kappa * mean * column[i]
+            for j in range(m):
+                sigma[i, j] -= kappa * column[i] * column[j]
+        alpha[best], waiting[best] = target, False
+        total += most * damping if target < np.inf else np.inf
+    return total
+
+
+@njit(cache=True, nogil=True, fastmath=True)
+def _best_candidate(
+    basis: np.ndarray,
+    phi: np.ndarray,
+    sigma: np.ndarray,
+    error: np.ndarray,
+    beta: np.ndarray,
+    closed: np.ndarray,
+) -> tuple[int, float, float, float]:
+    """The function whose entry gains most, with that gain, its precision and its weight."""
+    m, count = len(sigma), len(basis)
+    weighted = np.empty((m + 1, len(beta)))
+    for n in range(len(beta)):
+        weighted[m, n] = error[n]
+    for j in range(m):
+        for n in range(len(beta)):
+            weighted[j, n] = phi[j, n] * beta[n]
+    products = np.dot(basis, weighted.T)
+    best, most, precision, weight = -1, 1.0, 0.0, 0.0
+    for i in range(count):
+        if closed[i]:
+            continue
+        row, whole = basis[i], 0.0
+        for n in range(len(beta)):
+            whole += row[n] * row[n] * beta[n]
+        s, q = whole, products[i, m]
+        for j in range(m):
+            s -= products[i, j] * _dot(sigma[j], products[i])
+        # The gain of an entry rises with q^2 / s alone.
+        if s > 1e-10 * whole and q * q > most * s:
+            best, most, precision = i, q * q / s, s * s / (q * q - s)
+            weight = q / (precision + s)
+    return best, 0.5 * (most - 1 - np.log(most)), precision, weight
+
+
+@njit(cache=True, nogil=True)
+def fit(basis: np.ndarray, sign: np.ndarray, tol: float, max_iter: int) -> tuple[np.ndarray, np.ndarray, int]:
+    """Fit labels `sign` (1 or -1) on `basis`, functions by samples, each function of length one.
+
+    Returns every function's weight and precision, and the iterations; `max_iter` means no convergence.
+    """
+    count, samples = basis.shape
+    active, alpha, w = np.empty(count, np.int64), np.empty(count), np.empty(count)
+    entries, closed = np.zeros(count, np.int64), np.zeros(count, np.bool_)
+    phi, error, beta = np.empty((16, samples)), np.empty(samples), np.empty(samples)
+    m, since_entry, settled, iteration = 0, 0, tol, 0
+    while iteration < max_iter:
+        sigma = _laplace(phi, sign, alpha[:m], w[:m], error, beta)
+        iteration += 1
+        since_entry += 1
+        new_alpha, new_w = alpha[:m].copy(), w[:m].copy()
+        gain = _update(sigma.copy(), new_alpha, new_w, 0.8 ** max(0, since_entry - _PATIENCE))
+        if gain <= settled:
+            best, entry_gain, precision, weight = _best_candidate(basis, phi, sigma, error, beta, closed)
+            if best >= 0 and entry_gain > max(tol, gain):
+                closed[best] = True
+                copy = False
+                for j in range(m):
+                    copy |= abs(_dot(phi[j], basis[best])) > _ALIGNED
+                if not copy:
+                    if m == len(phi):
+                        phi = np.concatenate((phi, phi))
+                    active[m], alpha[m], w[m] = best, precision, weight
+                    for n in range(samples):
+                        phi[m, n] = basis[best, n]
+                    entries[best] += 1
+                    m, since_entry, settled = m + 1, 0, max(tol, 0.1 * entry_gain)
+                continue
+            if gain <= tol:
+                break
+            settled = max(tol, entry_gain)
+        kept = 0
+        for j in range(m):
+            if new_alpha[j] == np.inf:
+                closed[active[j]] = entries[active[j]] >= _MAX_ENTRIES
+                continue
+            active[kept], alpha[kept], w[kept] = active[j], new_alpha[j], new_w[j]
+            for n in range(samples if kept < j else 0):
+                phi[kept, n] = phi[j, n]
+            kept += 1
+        m = kept
+    weights, precisions = np.zeros(count), np.full(count, np.inf)
+    for j in range(m):
+        weights[active[j]], precisions[active[j]] = w[j], alpha[j]
+    return weights, precisions, iteration

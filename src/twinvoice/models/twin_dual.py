@@ -1,0 +1,103 @@
+"""The dual of one Twin SVM plane (Cong et al., eq. 8; eq. 9 is the same with the classes swapped).
+
+With F = [K 1], H its rows in the plane's own class and G the others, the dual is
+
+    minimise a'Qa / 2 - sum(a)  over 0 <= a <= C,  where Q = G (H'H + eps I)^-1 G',
+
+and the plane is -(H'H + eps I)^-1 G'a. The solvers all see Q as `scale` FF' + `sign` V'V.
+"""
+
+from dataclasses import dataclass
+
+import numpy as np
+from scipy.linalg import blas, lapack, qr
+
+from twinvoice.errors import TwinvoiceError
+
+_MAX_CANCELLATION = 1e9  # leaves Q about seven digits
+
+
+@dataclass(frozen=True)
+class Design:
+    """F, and FF' unless the basis is reduced, in which case `gram` is empty."""
+
+    rows: np.ndarray
+    gram: np.ndarray
+    largest: float  # on the diagonal of FF'
+
+
+@dataclass(frozen=True)
+class Dual:
+    design: Design
+    own: np.ndarray  # a mask of the rows in H
+    epsilon: float
+    scale: float
+    sign: float
+    factor: np.ndarray  # V
+    triangle: np.ndarray  # the lower Cholesky factor behind V
+
+    @classmethod
+    def of(cls, design: Design, own: np.ndarray, epsilon: float) -> "Dual":
+        F, members = design.rows, np.flatnonzero(own)
+        if len(members) < F.shape[1] and design.largest < _MAX_CANCELLATION * epsilon:
+            # By Woodbury's identity Q = (GG' - GH' (HH' + eps I)^-1 HG') / eps. So all planes share
+            # FF', and each factorises only a matrix as small as its own class.
+            cross = design.gram[members] if design.gram.size else F[members] @ F.T
+            inner = cross[:, members]
+            inner.flat[:: len(members) + 1] += epsilon
+            triangle = lapack.dpotrf(inner, lower=True)[0]
+            factor = blas.dtrsm(epsilon**-0.5, triangle, cross.T, side=1, lower=True, trans_a=1).T
+            return cls(design, own, epsilon, 1 / epsilon, -1.0, factor, triangle)
+        # Where that difference would cancel, a QR factorisation gives Q as a plain product.
+        stacked = np.vstack([F[members], np.sqrt(epsilon) * np.eye(F.shape[1])])
+        triangle = qr(stacked, mode="r", check_finite=False)[0][: F.shape[1]].T
+        factor = blas.dtrsm(1.0, triangle, F, side=1, lower=True, trans_a=1).T
+        return cls(design, own, epsilon, 0.0, 1.0, factor, triangle)
+
+    def hessian(self) -> np.ndarray:
+        """Q in full, for a general solver."""
+        others = ~self.own
+        G, V = self.design.rows[others], self.factor[:, others]
+        gram = self.design.gram[np.ix_(others, others)] if self.design.gram.size else G @ G.T
+        return self.scale * gram + self.sign * (V.T @ V)
+
+    def plane(self, multipliers: np.ndarray) -> np.ndarray:
+        """The weights, bias last, from multipliers for all rows (zero in the own class)."""
+        support = np.flatnonzero(multipliers)
+        solved = blas.dtrsv(
+            self.triangle, self.factor[:, support] @ multipliers[support], lower=True, trans=1
+        )
+        if not self.scale:
+            return -solved
+        F = self.design.rows
+        return solved @ F[self.own] / np.sqrt(self.epsilon) - multipliers[support] @ F[support] / self.epsilon
+
+
+def solve_box_with_osqp(hessian: np.ndarray, C: float, tol: float, **equality: np.ndarray) -> np.ndarray:
+    """Minimise a'Qa / 2 - sum(a) over 0 <= a <= C, and with `A` and `b` subject to Aa = b, by qpsolvers."""
+    import warnings
+
+    from qpsolvers import solve_qp
+    from scipy.sparse import csc_matrix
+
+    count = len(hessian)
+    # OSQP's tolerances are absolute, so solve for multipliers in units that bring Q near one.
+    unit = 1 / max(float(np.mean(np.diag(hessian))), 1e-12)
+    with warnings.catch_warnings(action="ignore"):
+        solution = solve_qp(
+            csc_matrix(hessian * unit),
+            -np.ones(count),
+            A=csc_matrix(equality["A"]) if equality else None,
+            b=equality.get("b"),
+            lb=np.zeros(count),
+            ub=np.full(count, C / unit),
+            solver="osqp",
+            eps_abs=tol,
+            eps_rel=tol,
+            max_iter=200_000,
+            polishing=True,
+            adaptive_rho_interval=50,  # left alone it follows the clock, and results would vary
+        )
+    if solution is None:
+        raise TwinvoiceError("solver: OSQP did not converge; scale the features, raise epsilon or lower C")
+    return np.clip(solution * unit, 0, C)
