@@ -45,6 +45,17 @@ def one_blas_thread() -> Iterator[None]:
         yield
 
 
+@contextmanager
+def single_threaded() -> Iterator[None]:
+    """Run everything in this thread, as a fair timing needs."""
+    with one_blas_thread():
+        before, _thread.is_worker = getattr(_thread, "is_worker", False), True
+        try:
+            yield
+        finally:
+            _thread.is_worker = before
+
+
 def _mark_worker() -> None:
     _thread.is_worker = True
 

@@ -118,9 +118,10 @@ class Archive:
                 raise ValueError(f"{name} is longer than it says")
             return array
 
-    def arrays(self) -> Arrays:
+    def arrays(self, prefix: str = "") -> Arrays:
+        """All arrays whose names begin with `prefix`, named without it."""
         names = [name.removesuffix(".npy") for name in self._zip.namelist() if name.endswith(".npy")]
-        return {name: self[name] for name in names}
+        return {name.removeprefix(prefix): self[name] for name in names if name.startswith(prefix)}
 
 
 def nest(prefix: str, arrays: Mapping[str, np.ndarray]) -> Arrays:

@@ -4,6 +4,7 @@ import re
 from collections.abc import Callable, Iterator
 from dataclasses import replace
 from pathlib import Path
+from typing import Literal
 
 from twinvoice.corpora.manifest import Pcm, Recording, speaker_name
 from twinvoice.corpora.tables import parse_sex, read_csv_manifest, read_kaldi, read_text
@@ -82,7 +83,7 @@ _BY_FILES: dict[str, Callable[[Path, list[Path]], list[Recording]]] = {
     "pda": _pda,
     "ahumada": _ahumada,
 }
-LAYOUTS = ("auto", "manifest", "kaldi", *_BY_FILES)
+Layout = Literal["auto", "manifest", "kaldi", "folders", "librispeech", "pda", "ahumada"]
 
 
 def _recognise(root: Path, files: list[Path]) -> str:

@@ -1,27 +1,76 @@
 """From the `corpus` settings to a checked manifest."""
 
-from collections.abc import Mapping
-from dataclasses import replace
+import re
+from dataclasses import dataclass, replace
 from pathlib import Path
-from typing import Any
+from typing import Literal
 
 from twinvoice.corpora.audio import inspect
-from twinvoice.corpora.layouts import find_recordings
+from twinvoice.corpora.layouts import Layout, find_recordings
 from twinvoice.corpora.librispeech import librispeech50
 from twinvoice.corpora.manifest import Recording
 from twinvoice.errors import TwinvoiceError
 from twinvoice.parallel import each
+from twinvoice.settings import build
 
 
-def locate(corpus: Mapping[str, Any], audio_folder: Path) -> list[Recording]:
-    """List the corpus, downloading it or generating it into `audio_folder` if need be."""
-    if corpus["name"] == "builtin":
-        from twinvoice.corpora.synthetic import generate
+UNUSED_PATH = "data/recordings"  # the default of corpus.path, which the named corpora do not read
 
-        return generate(audio_folder, **corpus["builtin"])
-    if corpus["name"] == "librispeech50":
-        return librispeech50()
-    return find_recordings(Path(corpus["path"]), corpus["layout"], corpus["pcm"])
+
+@dataclass(frozen=True)
+class Voices:
+    speakers: int = 50
+    seconds: float = 60.0
+    seed: int = 0
+
+
+@dataclass(frozen=True)
+class StatedPcm:
+    rate: int | None = None
+    offset: int | None = None
+    byte_order: Literal["little", "big"] | None = None
+
+
+@dataclass(frozen=True)
+class CorpusSettings:
+    name: str
+    path: str | None
+    layout: Layout
+    pcm: dict
+    builtin: dict
+
+    def __post_init__(self) -> None:
+        if not re.fullmatch(r"\w[\w .-]{0,99}", self.name) or self.name.lower().rstrip(". ") == "published":
+            raise TwinvoiceError(
+                f"corpus.name must be a plain folder name other than 'published', not {self.name!r}"
+            )
+        if self.name in ("builtin", "librispeech50") and self.path not in (None, UNUSED_PATH):
+            raise TwinvoiceError(
+                f"corpus.path is set, so corpus.name must be a name of your own, not {self.name}"
+            )
+        build(Voices, self.builtin, "corpus.builtin")
+        build(StatedPcm, self.pcm, "corpus.pcm")
+
+    def at(self, path: Path) -> list[Recording]:
+        """The recordings at `path`, read with this layout."""
+        return find_recordings(path, self.layout, self.pcm)
+
+    def locate(self, audio_folder: Path) -> list[Recording]:
+        """List the corpus, downloading it or generating it into `audio_folder` if need be."""
+        if self.name == "builtin":
+            from twinvoice.corpora.synthetic import generate
+
+            return generate(audio_folder, **self.builtin)
+        if self.name == "librispeech50":
+            return librispeech50()
+        try:
+            return self.at(Path(self.path or UNUSED_PATH))
+        except TwinvoiceError as error:
+            if self.path not in (None, "", UNUSED_PATH):
+                raise
+            raise TwinvoiceError(
+                f"corpus.name={self.name} is not builtin or librispeech50, so it needs corpus.path ({error})"
+            ) from error
 
 
 def _measure(listed: Recording) -> Recording:

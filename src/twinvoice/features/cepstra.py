@@ -11,7 +11,7 @@ from twinvoice.features.framing import (
     FrontEnd,
     as_signal,
     band_energies,
-    cosine_basis,
+    to_cepstra,
     fft_length,
     frames,
     log_energy,
@@ -19,7 +19,7 @@ from twinvoice.features.framing import (
 
 
 @cache
-def mel_bank(rate: int, size: int, filters: int, top: float = 1.0) -> np.ndarray:
+def mel_bank(rate: int, size: int, filters: int, top: float) -> np.ndarray:
     """Bins by filters: triangles of height one, evenly spaced in HTK mels up to `top` of Nyquist."""
     from librosa.filters import mel
 
@@ -38,20 +38,25 @@ class FilterBank(FrontEnd):
     frame_ms: float = 25.0
     hop_ms: float = 10.0
     preemphasis: float = 0.97
+    top: float = 1.0  # the share of the band that is used
 
     @property
     def frame_length(self) -> int:
         return round(self.rate * self.frame_ms / 1000)
 
+    @property
+    def frames_per_second(self) -> float:
+        return 1000 / self.hop_ms
+
     def design_bank(self) -> np.ndarray:
-        return mel_bank(self.rate, fft_length(self.frame_length), self.filters)
+        return mel_bank(self.rate, fft_length(self.frame_length), self.filters, self.top)
 
     def energies(self, signal: np.ndarray) -> np.ndarray:
         emphasised = np.empty_like(signal)
         emphasised[0] = signal[0]
         np.multiply(signal[:-1], np.float32(-self.preemphasis), out=emphasised[1:])
         emphasised[1:] += signal[1:]
-        framed = frames(emphasised, self.frame_length, round(self.rate * self.hop_ms / 1000))
+        framed = frames(emphasised, self.frame_length, max(1, round(self.rate * self.hop_ms / 1000)))
         return band_energies(framed, np.hamming(self.frame_length).astype(np.float32), self.bank)
 
 
@@ -67,7 +72,7 @@ class Mfcc(FilterBank):
         return np.ascontiguousarray(bank[::-1, ::-1]) if self.inverted else bank
 
     def __call__(self, signal: np.ndarray) -> np.ndarray:
-        return log_energy(self.energies(signal)) @ cosine_basis(self.filters, self.cepstra)
+        return to_cepstra(log_energy(self.energies(signal)), self.cepstra)
 
 
 def mfcc(signal: np.ndarray, sample_rate: int, *, cepstra: int = 12, filters: int = 26) -> np.ndarray:

@@ -2,6 +2,7 @@
 
 import threading
 from functools import cache
+from typing import Literal, get_args
 
 import numpy as np
 from numba import njit
@@ -9,8 +10,8 @@ from numba import njit
 from twinvoice.errors import TwinvoiceError
 from twinvoice.features.framing import as_signal
 
-FIRST_FILTERS = ("near_sym_a", "near_sym_b", "antonini", "legall")
-LATER_FILTERS = ("qshift_a", "qshift_b", "qshift_c", "qshift_d", "qshift_06")
+FirstFilters = Literal["near_sym_a", "near_sym_b", "antonini", "legall"]
+LaterFilters = Literal["qshift_a", "qshift_b", "qshift_c", "qshift_d", "qshift_06"]
 MAX_LEVELS = 32
 _BLOCK = 512
 _TAPS_LOCK = threading.Lock()  # dtcwt shares one open file between callers
@@ -87,8 +88,8 @@ def _taps(first_filters: str, filters: str, dtype: type) -> tuple[tuple, tuple, 
     from dtcwt.coeffs import biort, qshift
 
     for key, name, known in (
-        ("first_filters", first_filters, FIRST_FILTERS),
-        ("filters", filters, LATER_FILTERS),
+        ("first_filters", first_filters, get_args(FirstFilters)),
+        ("filters", filters, get_args(LaterFilters)),
     ):
         if name not in known:
             raise TwinvoiceError(f"{key} must be one of {', '.join(known)}, not {name!r}")

@@ -67,6 +67,11 @@ def cosine_basis(bands: int, count: int) -> np.ndarray:
     return (np.sqrt(2 / bands) * np.cos(angles)).astype(np.float32)
 
 
+def to_cepstra(log_spectra: np.ndarray, count: int) -> np.ndarray:
+    """The first `count` cepstra after the constant one; with a count of 0, the spectra themselves."""
+    return log_spectra @ cosine_basis(log_spectra.shape[1], count) if count else log_spectra
+
+
 @dataclass(frozen=True, kw_only=True)
 class FrontEnd:
     """Settings that, called on a signal at `rate`, give frames by values in single precision."""
@@ -80,6 +85,10 @@ class FrontEnd:
 
     def design_bank(self) -> np.ndarray:
         return np.zeros((0, 0), np.float32)
+
+    @property
+    def frames_per_second(self) -> float:
+        raise NotImplementedError
 
     def __call__(self, signal: np.ndarray) -> np.ndarray:
         raise NotImplementedError

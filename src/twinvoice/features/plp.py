@@ -1,6 +1,7 @@
 """Perceptual linear prediction (Hermansky, 1990), on a Bark or a mel bank."""
 
 from dataclasses import dataclass
+from typing import Literal
 
 import numpy as np
 
@@ -15,10 +16,10 @@ def equal_loudness(hertz: np.ndarray) -> np.ndarray:
     return (w2 + 56.8e6) * w2**2 / ((w2 + 6.3e6) ** 2 * (w2 + 0.38e9))
 
 
-def bark_bank(hertz: np.ndarray, filters: int) -> np.ndarray:
+def bark_bank(hertz: np.ndarray, filters: int, top: float = 1.0) -> np.ndarray:
     """Bins by filters: critical bands, flat for one Bark, with skirts of 10 and 25 dB a Bark."""
     bark = 6 * np.arcsinh(hertz / 600)
-    offset = bark[:, None] - np.linspace(0, bark[-1], filters + 2)[1:-1]
+    offset = bark[:, None] - np.linspace(0, 6 * np.arcsinh(top * hertz[-1] / 600), filters + 2)[1:-1]
     curve = 10 ** np.minimum(0, np.minimum(offset + 0.5, -2.5 * (offset - 0.5)))
     return np.where((offset >= -2.5) & (offset <= 1.3), curve, 0)
 
@@ -47,7 +48,7 @@ def all_pole_cepstra(a: np.ndarray) -> np.ndarray:
 class Plp(FilterBank):
     """Cepstra of an all-pole model of the auditory spectrum. `scale="mel"` gives MF-PLP."""
 
-    scale: str = "bark"
+    scale: Literal["bark", "mel"] = "bark"
     order: int = 12
     preemphasis: float = 0.0  # the equal-loudness curve does this job
 
@@ -55,7 +56,7 @@ class Plp(FilterBank):
         if self.order > self.filters:
             raise TwinvoiceError(f"order: {self.order} needs at least as many filters, not {self.filters}")
         hertz = np.fft.rfftfreq(fft_length(self.frame_length), 1 / self.rate)
-        bank = super().design_bank() if self.scale == "mel" else bark_bank(hertz, self.filters)
+        bank = super().design_bank() if self.scale == "mel" else bark_bank(hertz, self.filters, self.top)
         return (bank * equal_loudness(hertz @ bank / bank.sum(axis=0))).astype(np.float32)
 
     def __call__(self, signal: np.ndarray) -> np.ndarray:

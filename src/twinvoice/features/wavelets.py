@@ -1,12 +1,16 @@
 """Frames from wavelet sub-bands: DT-CWT, the plain DWT, and the AM-wavelet hybrid."""
 
 from dataclasses import dataclass
+from typing import Literal
 
 import numpy as np
 
 from twinvoice.errors import TwinvoiceError
-from twinvoice.features.dual_tree import dual_tree
-from twinvoice.features.framing import FrontEnd, band_energies, cosine_basis, frames, log_energy
+from twinvoice.features.dual_tree import FirstFilters, LaterFilters, dual_tree
+from twinvoice.features.framing import FrontEnd, band_energies, frames, log_energy, to_cepstra
+
+
+Wavelet = Literal["haar", "db2", "db4", "db7", "db10", "sym4", "sym7", "sym10", "coif2"]
 
 
 def plain_dwt(signal: np.ndarray, levels: int, wavelet: str) -> list[np.ndarray]:
@@ -21,18 +25,27 @@ def plain_dwt(signal: np.ndarray, levels: int, wavelet: str) -> list[np.ndarray]
 
 
 @dataclass(frozen=True, kw_only=True)
-class SubBandSpectra(FrontEnd):
+class _Wavelet(FrontEnd):
+    rate: int = 11025
+    frame: int = 512
+    hop: int = 128
+
+    @property
+    def frames_per_second(self) -> float:
+        return self.rate / self.hop
+
+
+@dataclass(frozen=True, kw_only=True)
+class SubBandSpectra(_Wavelet):
     """Log energies of up to `bins` equal slices of every octave, from low to high frequency.
 
     `frame` and `hop` count samples of the signal, so a coarser band has fewer coefficients in a frame.
     With `cepstra`, a fixed cosine transform across the slices follows.
     """
 
-    rate: int = 11025
     levels: int = 6
     bins: int = 16
-    frame: int = 512
-    hop: int = 128
+    top: float = 1.0  # the share of the band that is used
     cepstra: int = 0
 
     def sub_bands(self, signal: np.ndarray) -> list[np.ndarray]:
@@ -51,18 +64,18 @@ class SubBandSpectra(FrontEnd):
             used = np.arange(length // 2)
             slices = min(self.bins, len(used))
             bank = np.eye(slices, dtype=np.float32)[slices - 1 - used * slices // len(used)]
+            if level == 1:
+                bank = bank[:, : max(1, round((2 * self.top - 1) * slices))]
             window = np.hanning(length + 2)[1:-1].astype(np.float32)
             octaves.append(band_energies(frames(band, length, 1)[starts >> level], window, bank))
         spectra = log_energy(np.hstack(octaves[::-1]))
-        if not self.cepstra:
-            return spectra
-        return spectra @ cosine_basis(spectra.shape[1], min(self.cepstra, spectra.shape[1] - 1))
+        return to_cepstra(spectra, min(self.cepstra, spectra.shape[1] - 1))
 
 
 @dataclass(frozen=True, kw_only=True)
 class Dtcwt(SubBandSpectra):
-    filters: str = "qshift_b"
-    first_filters: str = "near_sym_b"
+    filters: LaterFilters = "qshift_b"
+    first_filters: FirstFilters = "near_sym_b"
 
     def sub_bands(self, signal: np.ndarray) -> list[np.ndarray]:
         return dual_tree(signal, self.levels, filters=self.filters, first_filters=self.first_filters)
@@ -70,22 +83,20 @@ class Dtcwt(SubBandSpectra):
 
 @dataclass(frozen=True, kw_only=True)
 class Dwt(SubBandSpectra):
-    wavelet: str = "sym7"  # 14 taps, as many as qshift_b
+    wavelet: Wavelet = "sym7"  # 14 taps, as many as qshift_b
 
     def sub_bands(self, signal: np.ndarray) -> list[np.ndarray]:
         return plain_dwt(signal, self.levels, self.wavelet)
 
 
 @dataclass(frozen=True, kw_only=True)
-class AmWavelet(FrontEnd):
+class AmWavelet(_Wavelet):
     """Cepstra of the Hilbert envelope's energies in 2^`levels` wavelet packets."""
 
-    rate: int = 11025
     levels: int = 5
-    wavelet: str = "db4"
+    wavelet: Wavelet = "db4"
     cepstra: int = 12
     frame: int = 256
-    hop: int = 128
 
     def __call__(self, signal: np.ndarray) -> np.ndarray:
         import pywt
@@ -103,4 +114,4 @@ class AmWavelet(FrontEnd):
             pairs[1::2] = pairs[1::2, ::-1]  # every second packet is mirrored in frequency
             packets = pairs.reshape(-1, pairs.shape[-1])
         framed = frames(packets**2, self.frame >> self.levels, self.hop >> self.levels)
-        return log_energy(np.einsum("bfk->fb", framed)) @ cosine_basis(len(packets), self.cepstra)
+        return to_cepstra(log_energy(np.einsum("bfk->fb", framed)), self.cepstra)

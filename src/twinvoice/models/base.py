@@ -1,7 +1,7 @@
 """What the two kernel classifiers share."""
 
 from numbers import Integral, Real
-from typing import Any
+from typing import Any, get_args
 
 import numpy as np
 from sklearn.base import BaseEstimator, ClassifierMixin
@@ -9,12 +9,12 @@ from sklearn.utils._param_validation import Interval, StrOptions
 from sklearn.utils.multiclass import check_classification_targets
 from sklearn.utils.validation import check_is_fitted, validate_data
 
-from twinvoice.models.kernels import KERNELS, Kernel
+from twinvoice.models.kernels import Kernel, KernelName
 
 POSITIVE = Interval(Real, 0, None, closed="neither")
 COUNT = Interval(Integral, 1, None, closed="left")
 KERNEL_CONSTRAINTS: dict[str, list] = {
-    "kernel": [StrOptions(set(KERNELS)), callable],
+    "kernel": [StrOptions(set(get_args(KernelName))), callable],
     "gamma": [StrOptions({"scale"}), POSITIVE],
     "degree": [COUNT],
     "coef0": [Interval(Real, None, None, closed="neither")],

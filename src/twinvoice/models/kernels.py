@@ -2,12 +2,13 @@
 
 from collections.abc import Callable
 from dataclasses import dataclass
+from typing import Literal
 
 import numpy as np
 
 from twinvoice.errors import TwinvoiceError
 
-KERNELS = ("linear", "poly", "rbf")
+KernelName = Literal["linear", "poly", "rbf"]
 MAX_KERNEL_MB = 2048
 _BLOCK_VALUES = 1 << 20
 

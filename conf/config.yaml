@@ -1,0 +1,26 @@
+# What `twinvoice run` adds to params.yaml.
+defaults:
+  - ../params@_global_
+  - _self_
+  - experiment: null
+  - sweep: null
+  - launcher: null
+  - override hydra/job_logging: none
+  - override hydra/hydra_logging: none
+
+system: twsvm
+
+# Short keys change the chosen system, and null leaves its own value. Any other key of a system works too.
+kernel: null
+C: null
+gamma: null
+epsilon: null
+components: null
+levels: null
+filters: null
+
+hydra:
+  output_subdir: null  # each job writes point.json, which holds its settings in full
+  job:
+    name: twinvoice
+    chdir: false

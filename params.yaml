@@ -1,0 +1,107 @@
+# The one source of settings for DVC, Hydra and the commands. docs/settings.md explains each key.
+study: core
+seed: 0
+
+corpus:
+  name: builtin
+  path: data/recordings
+  layout: auto
+  pcm: {rate: null, offset: null, byte_order: null}
+  builtin: {speakers: 50, seconds: 60, seed: 0}
+
+segments: {train_count: 6, train_seconds: 9, test_count: 10, test_seconds: 6, rate: 16000}
+
+protocol: {folds: 3, stranger_folds: 5, repeats: 4}
+
+timing: {speakers: 10, repeats: 5}
+
+features:
+  mfcc: {kind: mfcc, rate: 16000, filters: 26, cepstra: 12}
+  mfcc_11k: {kind: mfcc, rate: 11025, filters: 26, cepstra: 19}
+  imfcc: {kind: mfcc, rate: 11025, filters: 26, cepstra: 19, inverted: true}
+  plp: {kind: plp, rate: 11025, filters: 21, scale: bark, order: 12}
+  mfplp: {kind: plp, rate: 11025, filters: 26, scale: mel, order: 12}
+  am_wavelet: {kind: am_wavelet, rate: 11025, levels: 5, cepstra: 19}
+  dtcwt: {kind: dtcwt, rate: 11025, levels: 7, filters: qshift_b, frame: 1024, bins: 32, cepstra: 20}
+  dwt: {kind: dwt, rate: 11025, levels: 7, wavelet: sym7, frame: 1024, bins: 32, cepstra: 20}
+  mel_spectra: {kind: mfcc, rate: 16000, filters: 64, frame_ms: 32, top: 0.875, cepstra: 0}
+  dtcwt_spectra: {kind: dtcwt, rate: 16000, levels: 6, hop: 160, top: 0.875, cepstra: 0}
+
+embeddings:
+  eq7: {kind: mixture_moments, features: mfcc, components: 12}
+  dtcwt_pooled: {kind: mean_and_spread, features: dtcwt}
+  dwt_pooled: {kind: mean_and_spread, features: dwt}
+  mfcc_pooled: {kind: mean_and_spread, features: mfcc_11k}
+  mel_covariance: {kind: log_covariance, features: mel_spectra, cepstra: 40, copies: 2, voices: 4}
+  dtcwt_covariance: {kind: log_covariance, features: dtcwt_spectra, cepstra: 40, copies: 2, voices: 4}
+
+systems:
+  twsvm:
+    kind: twin_svm
+    input: eq7
+    kernel: rbf
+    gamma: [0.1, 0.3, 1, 3, 10]
+    degree: 3
+    C: 10
+    C_rest: null
+    epsilon: 0.0078125
+    solver: active_set
+    distance: absolute
+    planes: own
+    max_basis: null
+    projection: {kind: standardise}
+    normalise: cohort
+  svm:
+    kind: svm
+    input: eq7
+    kernel: rbf
+    gamma: [0.1, 0.3, 1, 3, 10]
+    degree: 3
+    C: 1
+    solver: libsvm
+    projection: {kind: standardise}
+    normalise: cohort
+  svm_frames: {kind: frame_svm, input: mfcc, gamma: 1, C: 1}
+  gmm: {kind: gmm, input: mfcc, components: 12}
+  dtcwt_rvm: {kind: rvm, input: dtcwt_pooled, kernel: [linear, rbf], gamma: [0.1, 0.3, 1, 3]}
+  mfplp_vq: {kind: vq, input: mfplp, components: 64}
+  plp_vq: {kind: vq, input: plp, components: 64}
+  mfcc_svm: {kind: frame_svm, input: mfcc_11k, gamma: 1, C: 1}
+  mfcc_gmm: {kind: gmm, input: mfcc_11k, components: 32}
+  plp_gmm: {kind: gmm, input: plp, components: 32}
+  imfcc_gmm: {kind: gmm, input: imfcc, components: 32}
+  kl_gmm: {kind: kl, input: mfcc_11k, components: 32, relevance: 4}
+  am_wavelet: {kind: gmm, input: am_wavelet, components: 32}
+  dtcwt_rvm_plus: {kind: rvm, input: dtcwt_covariance, projection: {kind: lda}, gamma: 1, rows: 8}
+  best: {kind: cosine, input: [mel_covariance, dtcwt_covariance], projection: {kind: wccn}, normalise: none}
+
+crossed:
+  front_ends:
+    mfcc: {frames: mfcc_11k, pooled: mfcc_pooled}
+    dtcwt: {frames: dtcwt, pooled: dtcwt_pooled}
+    dwt: {frames: dwt, pooled: dwt_pooled}
+  back_ends:
+    rvm: {kind: rvm, input: pooled, kernel: [linear, rbf], gamma: [0.1, 0.3, 1, 3]}
+    svm: {kind: svm, input: pooled, kernel: [linear, rbf], gamma: [0.1, 0.3, 1, 3]}
+    twsvm: {kind: twin_svm, input: pooled, kernel: [linear, rbf], gamma: [0.1, 0.3, 1, 3]}
+    gmm: {kind: gmm, input: frames, components: 32}
+    vq: {kind: vq, input: frames}
+    kl: {kind: kl, input: frames}
+    frame_svm: {kind: frame_svm, input: frames}
+
+ablations:
+  dtcwt_rvm_plus:
+    no_LDA: {projection: {kind: standardise}}
+    no_degraded_copies: {copies: 0}
+    no_made-up_voices: {voices: 0}
+    no_score_normalisation: {normalise: none}
+    mean_and_spread_only: {input: dtcwt_pooled}
+    at_11025_Hz: {rate: 11025, hop: 128}
+  best:
+    mel_only: {input: mel_covariance}
+    DT-CWT_only: {input: dtcwt_covariance}
+    no_WCCN: {projection: {kind: standardise}}
+    no_degraded_copies: {copies: 0}
+    no_made-up_voices: {voices: 0}
+    no_mean: {mean_weight: 0}
+    no_between-speaker_term: {between: 0}

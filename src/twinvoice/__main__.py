@@ -1,0 +1,3 @@
+from twinvoice.cli.main import main
+
+raise SystemExit(main())

@@ -1,0 +1,105 @@
+"""The `twinvoice` command. Each sub-command is imported only when it runs."""
+
+import argparse
+import os
+import sys
+from collections.abc import Sequence
+from importlib import import_module
+from pathlib import Path
+from typing import NoReturn
+
+from twinvoice.errors import TwinvoiceError
+
+ERROR = 2
+
+
+class _Parser(argparse.ArgumentParser):
+    def error(self, message: str) -> NoReturn:
+        raise TwinvoiceError(f"{message} (see {self.prog} --help)")
+
+
+def _parser() -> argparse.ArgumentParser:
+    parser = _Parser(prog="twinvoice", description="A reproducible study of classical speaker recognition.")
+    commands = parser.add_subparsers(dest="command", required=True, metavar="COMMAND")
+
+    def command(name: str, module: str, text: str, overrides: str = "") -> argparse.ArgumentParser:
+        sub = commands.add_parser(name, help=text, description=text[0].upper() + text[1:] + ".")
+        sub.set_defaults(module=module)
+        if overrides:
+            sub.set_defaults(overrides=[])
+            sub.usage = f"%(prog)s {overrides} [key=value ...]"
+        return sub
+
+    sub = command("tables", "study", "run the whole study, into reports/<corpus.name>/", "[-h]")
+    sub.epilog = "Keys are those of params.yaml, such as corpus.name=librispeech50 or systems.twsvm.C=1."
+    sub = command("run", "sweep", "run one system or, with -m, a Hydra sweep", "[-h] [-m] system=NAME")
+    sub.add_argument(
+        "-m", "--multirun", action="store_true", help="run every combination of comma-separated values"
+    )
+    sub.epilog = (
+        "For example: -m system=twsvm kernel=linear,rbf C=0.01,1; or -m sweep=kernel_c launcher=joblib."
+    )
+    sub = command("check", "review", "recompute a report from its stored scores")
+    sub.add_argument(
+        "report", nargs="?", type=Path, metavar="REPORT_DIR", help="by default the published one"
+    )
+    sub.add_argument(
+        "--against", type=Path, metavar="RUN_DIR", help="compare this run with the report instead"
+    )
+    sub = command(
+        "enroll",
+        "recognition",
+        "train a system on a folder or manifest",
+        "[-h] CORPUS --out MODEL [--system NAME]",
+    )
+    sub.add_argument("corpus", type=Path, metavar="CORPUS")
+    sub.add_argument("--out", type=Path, required=True, metavar="MODEL")
+    sub.add_argument("--system", metavar="NAME", default="best", help="by default best")
+    identify = command("identify", "recognition", "name the speaker of each file, or call them a stranger")
+    identify.add_argument("model", type=Path, metavar="MODEL")
+    identify.add_argument("files", nargs="+", metavar="FILE")
+    identify.add_argument("--json", action="store_true", help="print a list of {file, speaker, score}")
+    verify = command(
+        "verify", "recognition", "test a claim: exit 0 if accepted, 1 if rejected, 2 on an error"
+    )
+    verify.add_argument("model", type=Path, metavar="MODEL")
+    verify.add_argument("speaker", metavar="SPEAKER")
+    verify.add_argument("file", metavar="FILE")
+    for sub in identify, verify:
+        sub.add_argument(
+            "--pcm", metavar="RATE[,OFFSET[,big]]", help="read the audio as headerless 16-bit samples"
+        )
+    sub = command("publish", "review", "copy a librispeech50 run to reports/published (for make publish)")
+    sub.add_argument("run", type=Path, metavar="RUN_DIR")
+    sub = command("stage", "study", "run one stage of the pipeline (for dvc.yaml)")
+    sub.add_argument("name", metavar="NAME")
+    sub.add_argument("arguments", nargs="*", metavar="PART")
+    return parser
+
+
+def complain(error: BaseException | str) -> None:
+    """One line on standard error."""
+    if isinstance(error, OSError) and error.filename:
+        error = f"{error.filename}: {error.strerror}"
+    print("twinvoice:", *str(error).splitlines(), file=sys.stderr)
+
+
+def main(argv: Sequence[str] | None = None) -> int:
+    # Our own threads fill the cores. This must be said before NumPy or SciPy loads.
+    os.environ["OPENBLAS_NUM_THREADS"] = "1"
+    try:
+        parser = _parser()
+        arguments, rest = parser.parse_known_args(argv)
+        if stray := [word for word in rest if word.startswith("-") or "overrides" not in arguments]:
+            parser.error(f"unrecognised argument {stray[0]}")
+        arguments.overrides = rest
+        return getattr(import_module(f"twinvoice.cli.{arguments.module}"), arguments.command)(arguments) or 0
+    except (TwinvoiceError, OSError) as error:
+        complain(error)
+    except KeyboardInterrupt:
+        return 130
+    except Exception:  # a fault of ours; Python's own exit code, 1, would read as a rejected claim
+        import traceback
+
+        traceback.print_exc()
+    return ERROR

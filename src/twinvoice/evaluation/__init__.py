@@ -1,0 +1,1 @@
+"""Protocols, trials, conditions and the tests of the papers' claims."""

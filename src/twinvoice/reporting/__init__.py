@@ -1,0 +1,1 @@
+"""Score files to tables, figures and the page."""

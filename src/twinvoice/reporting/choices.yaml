@@ -1,0 +1,39 @@
+Corpus: >-
+  AHUMADA and GAUDI need a signed licence, and PDA is a separate download with 11 speakers. LibriSpeech's men stand in
+  for AHUMADA and its women for GAUDI; each subset is trained on its own speakers only.
+Segments: >-
+  Six of 9 s to train and ten of 6 s to test, from separate utterances. Paper 2 gives no split, so it uses the same
+  segments, resampled to its 11.025 kHz.
+MFCC: >-
+  Paper 1 gives only the 12 dimensions. We use 26 mel filters on 25 ms frames, without c0. There is no mean subtraction:
+  the first half of eq. 7 is the mean frame, which it would erase.
+GMM: >-
+  "12-dimensional" does not give the number of components. We use 12, diagonal, with standard EM, since eq. 5 centres on
+  the previous mean and eq. 6 sums to n where it means k.
+Scaling: >-
+  Embeddings are standardised on training data. Unscaled, the variances of eq. 7 swamp its means in any kernel.
+Kernel width: >-
+  Neither paper gives one, and it can decide a comparison. Each classifier of embeddings takes its own by
+  cross-validation on training audio; the table of widths shows the rest.
+Twin SVM distance: >-
+  Eq. 11 is a plain absolute value, though its text says perpendicular distance. We follow the equation. The ridge that
+  makes its dual solvable is 2 to the power -7.
+Paper 1's SVM: >-
+  It may mean an SVM on the embedding or on frames. We run both, as svm and svm_frames. The second has a squared hinge
+  loss and a Nystroem kernel approximation, on 400 frames a speaker.
+DT-CWT features: >-
+  Paper 2 gives no levels, filters, framing or pooling. We take 7 levels, a short spectrum of every sub-band, its
+  logarithm and 20 cosine coefficients, then their mean and spread over the segment. Only the scaling is learned.
+RVM: >-
+  One model for each speaker against the rest, with a linear or RBF kernel chosen by cross-validation. Eq. 9 prints a sum
+  sign for the covariance; we follow Tipping (2001) and Tipping and Faul (2003).
+Paper 2's baselines: >-
+  It quotes them from other papers, some on other corpora. We run them on the same trials. The recipes follow those papers'
+  abstracts, and the parameters are ours, checked on training and development audio.
+Verification scores: >-
+  Every replicated system subtracts the mean of the five best other speakers' scores. That suits enrolled impostors
+  better than strangers, so both are reported.
+Thresholds: >-
+  Fixed where FAR equals FRR on cross-validated training scores, before any test audio is scored.
+Time: >-
+  Paper 2 does not say what it timed, so extraction, training and scoring are given apart. Its MFCC row is our mfcc_gmm.

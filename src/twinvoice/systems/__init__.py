@@ -1,0 +1,1 @@
+"""Front end, embedding, back end and score normalisation, built from settings."""

@@ -1,0 +1,75 @@
+"""Linear maps learned from training embeddings, applied before a classifier."""
+
+from dataclasses import dataclass
+
+import numpy as np
+
+from twinvoice.storage import Arrays
+
+
+def class_means(X: np.ndarray, labels: np.ndarray) -> np.ndarray:
+    order = np.argsort(labels, kind="stable")
+    return np.array([X[rows].mean(axis=0) for rows in np.split(order, np.cumsum(np.bincount(labels))[:-1])])
+
+
+@dataclass(frozen=True, kw_only=True)
+class Standardise:
+    """Zero mean and unit variance for each value."""
+
+    def fit(self, X: np.ndarray, labels: np.ndarray, speakers: int) -> Arrays:
+        """Labels from `speakers` up are made-up voices."""
+        real = X[labels < speakers]
+        spread = real.std(axis=0, dtype=float)
+        return {"centre": real.mean(axis=0, dtype=float), "scale": 1 / np.where(spread > 1e-12, spread, 1)}
+
+    def apply(self, state: Arrays, X: np.ndarray) -> np.ndarray:
+        return (X - state["centre"]) * state["scale"]
+
+
+@dataclass(frozen=True, kw_only=True)
+class Whiten(Standardise):
+    """WCCN: whiten the shrunken covariance within speakers, then bring vectors to one length.
+
+    `between` adds that share of the covariance between speakers, so that a few large differences, such
+    as sex, do not make all voices on one side look alike.
+    """
+
+    shrinkage: float = 0.25
+    between: float = 0.15
+
+    def _whitener(self, X: np.ndarray, labels: np.ndarray, speakers: int) -> tuple[np.ndarray, np.ndarray]:
+        """The class means, and the map."""
+        from scipy.linalg import cholesky, get_lapack_funcs
+
+        means, real = class_means(X, labels), np.flatnonzero(labels < speakers)
+        scatter = np.zeros((X.shape[1], X.shape[1]), X.dtype)
+        for rows in np.array_split(real, len(real) // 8192 + 1):
+            residual = X[rows] - means[labels[rows]]
+            scatter += residual.T @ residual
+        average = max(float(np.trace(scatter)) / len(real) / len(scatter), 1e-12)
+        scatter *= (1 - self.shrinkage) / len(real)
+        scatter.flat[:: len(scatter) + 1] += max(self.shrinkage, 1e-4) * average
+        spread = means - means.mean(axis=0)
+        scatter += self.between / len(means) * (spread.T @ spread)
+        root = cholesky(scatter, check_finite=False)
+        return means, get_lapack_funcs("trtri", (root,))(root)[0]
+
+    def fit(self, X: np.ndarray, labels: np.ndarray, speakers: int) -> Arrays:
+        means, matrix = self._whitener(X, labels, speakers)
+        return {"centre": means.mean(axis=0), "matrix": matrix}
+
+    def apply(self, state: Arrays, X: np.ndarray) -> np.ndarray:
+        Z = (X - state["centre"]) @ state["matrix"]
+        # At this length the values have unit variance on average, as after standardising.
+        return Z / np.maximum(np.sqrt(np.mean(Z * Z, axis=1, keepdims=True)), 1e-20)
+
+
+@dataclass(frozen=True, kw_only=True)
+class Lda(Whiten):
+    """`Whiten`, keeping only the directions in which the speakers' means differ."""
+
+    def fit(self, X: np.ndarray, labels: np.ndarray, speakers: int) -> Arrays:
+        means, matrix = self._whitener(X, labels, speakers)
+        centre = means.mean(axis=0)
+        axes = np.linalg.svd((means - centre) @ matrix, full_matrices=False)[2][: len(means) - 1]
+        return {"centre": centre, "matrix": matrix @ axes.T}

@@ -1,0 +1,129 @@
+"""Enrolled speakers, ready to identify or verify a recording, and the file that keeps them."""
+
+from collections.abc import Callable, Sequence
+from dataclasses import dataclass
+from functools import cached_property
+from os import PathLike
+from pathlib import Path
+
+import numpy as np
+
+from twinvoice.corpora.audio import inspect
+from twinvoice.corpora.manifest import Pcm, Recording, speaker_name
+from twinvoice.corpora.takes import Take
+from twinvoice.errors import TwinvoiceError
+from twinvoice.parallel import one_blas_thread
+from twinvoice.settings import unknown
+from twinvoice.storage import Archive, Arrays, nest, unnest, write_archive
+from twinvoice.systems.system import System
+
+MIN_SECONDS = 1.0
+
+
+@dataclass(frozen=True)
+class Decision:
+    speaker: str | None  # None for a stranger
+    score: float
+    threshold: float
+
+    @property
+    def accepted(self) -> bool:
+        return self.speaker is not None
+
+
+@dataclass(frozen=True)
+class Band:
+    """The system as trained at one sample rate."""
+
+    system: System
+    state: Arrays
+    threshold: float
+
+    @cached_property
+    def _scorer(self) -> Callable:
+        return self.system.scorer(self.state)
+
+    def scores(self, take: Take) -> np.ndarray:
+        """The mean over the take's segments, for each speaker."""
+        with one_blas_thread():
+            raw = [
+                self._scorer(lambda source, x=signal: [source.item(source.frames(x, take.rate))])
+                for signal in take.segments()
+            ]
+        return self.system.normalise(np.mean(raw, axis=0))[0]
+
+
+class Recognizer:
+    """What `enroll` returns. A recording is scored in the widest band that its sample rate covers."""
+
+    def __init__(
+        self, name: str, speakers: Sequence[str], bands: Sequence[Band], segment_seconds: float
+    ) -> None:
+        self.name, self.speakers, self.bands, self.segment_seconds = (
+            name,
+            list(speakers),
+            bands,
+            segment_seconds,
+        )
+
+    def _score(self, path: str | PathLike, pcm: Pcm | None) -> tuple[np.ndarray, float]:
+        recording = inspect(Recording(str(path), pcm=pcm))
+        if recording.sound_seconds < MIN_SECONDS:
+            raise TwinvoiceError(
+                f"{path}: too short, with {recording.sound_seconds:.2f} s of sound; {MIN_SECONDS:g} s is the least"
+            )
+        band = next(band for band in self.bands if band.system.rate <= recording.rate)
+        try:
+            return band.scores(
+                Take.whole([recording], self.segment_seconds, band.system.rate)
+            ), band.threshold
+        except TwinvoiceError as error:
+            raise TwinvoiceError(f"{path}: {error}") from error
+
+    def scores(self, path: str | PathLike, *, pcm: Pcm | None = None) -> dict[str, float]:
+        """The recording's score against every speaker."""
+        return dict(zip(self.speakers, self._score(path, pcm)[0].tolist(), strict=True))
+
+    def identify(self, path: str | PathLike, *, pcm: Pcm | None = None) -> Decision:
+        """The best-scoring speaker, if the score reaches the threshold."""
+        scores, threshold = self._score(path, pcm)
+        best = int(scores.argmax())
+        return Decision(
+            self.speakers[best] if scores[best] >= threshold else None, float(scores[best]), threshold
+        )
+
+    def verify(self, speaker: str, path: str | PathLike, *, pcm: Pcm | None = None) -> Decision:
+        """Accept the claim if its score reaches the threshold and nobody else's is higher."""
+        if (name := speaker_name(speaker)) not in self.speakers:
+            raise unknown("speaker", speaker, self.speakers)
+        scores, threshold = self._score(path, pcm)
+        score = float(scores[self.speakers.index(name)])
+        return Decision(name if score >= max(threshold, scores.max()) else None, score, threshold)
+
+    def save(self, path: str | PathLike) -> None:
+        arrays: Arrays = {}
+        for number, band in enumerate(self.bands):
+            arrays |= nest(f"band{number}", band.state)
+            arrays |= {f"bank{number}/{n}": c.source.front_end.bank for n, c in enumerate(band.system.chains)}
+        bands = [
+            {"rate": b.system.rate, "recipe": b.system.recipe, "threshold": b.threshold} for b in self.bands
+        ]
+        header = {
+            "system": self.name,
+            "speakers": self.speakers,
+            "seconds": self.segment_seconds,
+            "bands": bands,
+        }
+        write_archive(Path(path), "model", header, arrays.items())
+
+    @classmethod
+    def load(cls, path: str | PathLike) -> "Recognizer":
+        archive = Archive(Path(path), "model")
+        with archive.guarded():
+            header, arrays, bands = archive.header, archive.arrays(), []
+            for number, stored in enumerate(header["bands"]):
+                system = System(stored["recipe"], stored["rate"])
+                for n, chain in enumerate(system.chains):
+                    vars(chain.source.front_end)["bank"] = arrays[f"bank{number}/{n}"]
+                bands.append(Band(system, unnest(f"band{number}", arrays), float(stored["threshold"])))
+            return cls(header["system"], header["speakers"], bands, header["seconds"])

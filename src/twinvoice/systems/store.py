@@ -1,0 +1,213 @@
+"""Frames and embeddings on demand, one speaker at a time, computed at most once.
+
+Everything is found by a key made of the audio's content and the settings. A request is answered from
+memory, else from an archive that an earlier stage wrote, else from `joblib.Memory` if one is given,
+else by computing it.
+"""
+
+import threading
+import zlib
+from collections import OrderedDict
+from collections.abc import Callable, Iterator, Sequence
+from functools import cache
+from importlib.metadata import version
+from pathlib import Path
+from typing import Any
+
+import numpy as np
+
+from twinvoice.corpora.conditions import CONDITIONS
+from twinvoice.corpora.folds import Clip, Folds, make_folds, whole_segments
+from twinvoice.corpora.manifest import TRAIN
+from twinvoice.corpora.segmentation import Corpus
+from twinvoice.corpora.takes import Take
+from twinvoice.errors import TwinvoiceError
+from twinvoice.locations import PACKAGE
+from twinvoice.parallel import stream
+from twinvoice.storage import Archive, digest, file_digest, write_archive
+from twinvoice.systems.system import Items, Source
+
+MEMORY_BYTES = 800 << 20
+_MOST_HELD_SECONDS = 600  # longer takes are decoded again for each front end
+_last = threading.local()
+Ragged = tuple[np.ndarray, np.ndarray]  # the rows of all clips, and where each clip's begin
+
+
+@cache
+def code_digest() -> str:
+    """Of all the code and libraries that features and embeddings can depend on."""
+    folders = (PACKAGE / name for name in ("corpora", "features", "models", "systems"))
+    sources = sorted([*PACKAGE.glob("*.py"), *(path for folder in folders for path in folder.glob("*.py"))])
+    libraries = ("numpy", "scipy", "numba", "librosa", "soundfile", "soxr", "dtcwt", "pywavelets")
+    return digest([[file_digest(path) for path in sources], [version(name) for name in libraries]])
+
+
+def _evaluate(key: str, code: str, compute: Callable[[], Any]) -> Any:
+    return compute()
+
+
+@cache
+def shared_memory(folder: Path) -> Callable[[str, Callable[[], Any]], Any]:
+    """`remember(key, compute)` on a `joblib.Memory`, whose entries appear atomically."""
+    from filelock import FileLock
+    from joblib import Memory
+
+    folder.mkdir(parents=True, exist_ok=True)
+    cached = Memory(folder, verbose=0).cache(_evaluate, ignore=["compute"])
+    with FileLock(folder / ".lock"):  # joblib's first call writes a file of its own, not atomically
+        cached("", "", lambda: None)
+    return lambda key, compute: cached(key, code_digest(), compute)
+
+
+def _pack(items: Items) -> Ragged:
+    return np.concatenate(items), np.cumsum([0, *map(len, items)])
+
+
+def _cut(frames: Ragged, clips: Sequence[Clip]) -> Items:
+    values, starts = frames
+    edges = np.rint(np.interp(np.ravel(clips), np.arange(len(starts)), starts)).astype(int).reshape(-1, 2)
+    return [values[start : max(stop, start + 1)] for start, stop in edges]
+
+
+class Store:
+    def __init__(
+        self,
+        corpus: Corpus,
+        folds: int,
+        archives: Sequence[Path] = (),
+        remember: Callable[[str, Callable[[], Any]], Any] | None = None,
+    ) -> None:
+        self.corpus, self.fold_count, self._remember = corpus, folds, remember
+        self._archives = {
+            key: a for a in (Archive(p, "features") for p in archives) for key in a.header["keys"]
+        }
+        self._held: OrderedDict[Any, Ragged] = OrderedDict()
+        self._bytes, self._lock = 0, threading.Lock()
+        self._folds = [make_folds(s.takes[TRAIN], folds, corpus.test_seconds) for s in corpus.speakers]
+        self._slots = [self._number_clips(folds) for folds in self._folds]
+
+    @staticmethod
+    def _number_clips(folds: Folds) -> dict[tuple[Clip, bool], int]:
+        """Every clip of a training take that is ever embedded, and whether it is trained on."""
+        trained = [(clip, True) for clips in (folds.whole, *folds.training) for clip in clips]
+        held_out = [(clip, False) for clips in folds.held_out for clip in clips]
+        return {entry: slot for slot, entry in enumerate(dict.fromkeys(trained + held_out))}
+
+    def folds(self, speaker: int) -> Folds:
+        return self._folds[speaker]
+
+    def take(self, speaker: int, condition: str) -> Take:
+        return self.corpus.speakers[speaker].takes[CONDITIONS[condition].role]
+
+    def present(self, condition: str, speakers: Sequence[int] | None = None) -> list[int]:
+        """Those of the speakers, by default all, who have audio for a condition."""
+        speakers = range(len(self.corpus.speakers)) if speakers is None else speakers
+        return [s for s in speakers if CONDITIONS[condition].role in self.corpus.speakers[s].takes]
+
+    def _key(self, settings: str, speaker: int, condition: str) -> str:
+        shape = [self.fold_count, self.corpus.test_seconds] if condition == TRAIN else []
+        return digest([settings, self.take(speaker, condition).checksum, condition, shape])[:32]
+
+    def _hold(self, name: Any, load: Callable[[], Ragged]) -> Ragged:
+        with self._lock:
+            if name in self._held:
+                self._held.move_to_end(name)
+                return self._held[name]
+        value = load()
+        with self._lock:
+            self._bytes += 0 if name in self._held else value[0].nbytes
+            self._held[name] = value
+            while self._bytes > MEMORY_BYTES and len(self._held) > 1:
+                self._bytes -= self._held.popitem(last=False)[1][0].nbytes
+        return value
+
+    def _find(self, settings: str, speaker: int, condition: str, compute: Callable[[], Items]) -> Ragged:
+        def load() -> Ragged:
+            key = self._key(settings, speaker, condition)
+            if archive := self._archives.get(key):
+                return archive[key], archive[f"{key}.starts"]
+            try:
+                return self._remember(key, lambda: _pack(compute())) if self._remember else _pack(compute())
+            except TwinvoiceError as error:
+                raise TwinvoiceError(f"{error} (speaker {self.corpus.speakers[speaker].name!r})") from error
+
+        return self._hold((settings, speaker, condition), load)
+
+    def signals(self, speaker: int, condition: str) -> Iterator[np.ndarray]:
+        """Each thread keeps the last take it decoded, for the next front end."""
+        take = self.take(speaker, condition)
+        if take.count * take.seconds > _MOST_HELD_SECONDS:
+            return CONDITIONS[condition].segments(take)
+        if getattr(_last, "name", None) != (take.checksum, condition):
+            _last.signals = list(CONDITIONS[condition].segments(take))
+            _last.name = (take.checksum, condition)
+        return iter(_last.signals)
+
+    def _frames(self, source: Source, speaker: int, condition: str) -> Ragged:
+        def compute() -> Items:
+            return [source.frames(signal, self.corpus.rate) for signal in self.signals(speaker, condition)]
+
+        return self._find(source.frames_key, speaker, condition, compute)
+
+    def _embeddings(self, source: Source, speaker: int, condition: str) -> Ragged:
+        def compute() -> Items:
+            frames = self._frames(source, speaker, condition)
+            if condition != TRAIN:
+                return [source.item(clip) for clip in _cut(frames, whole_segments(len(frames[1]) - 1))]
+            entries, name = list(self._slots[speaker]), self.take(speaker, TRAIN).checksum
+            return [
+                source.training_item(clip, zlib.crc32(f"{name}{span}".encode()))
+                if trained
+                else source.item(clip)
+                for (span, trained), clip in zip(
+                    entries, _cut(frames, [span for span, _ in entries]), strict=True
+                )
+            ]
+
+        return self._find(source.key, speaker, condition, compute)
+
+    def _stored(self, source: Source, speaker: int, condition: str) -> Ragged:
+        return (self._embeddings if source.embedding else self._frames)(source, speaker, condition)
+
+    def clips(self, source: Source, speaker: int, clips: Sequence[Clip], *, trained: bool) -> Items:
+        """Clips of the speaker's training take, to be trained on or held out."""
+        values, starts = self._stored(source, speaker, TRAIN)
+        if not source.embedding:
+            return _cut((values, starts), clips)
+        slots = (self._slots[speaker][clip, trained] for clip in clips)
+        return [values[starts[slot] : starts[slot + 1]] for slot in slots]
+
+    def segments(self, source: Source, speaker: int, condition: str) -> Items:
+        """The speaker's test segments in a condition."""
+        values, starts = self._stored(source, speaker, condition)
+        return [values[start:stop] for start, stop in zip(starts[:-1], starts[1:], strict=True)]
+
+    def _takes(
+        self, conditions: Sequence[str], speakers: Sequence[int] | None = None
+    ) -> list[tuple[int, str]]:
+        return [
+            (speaker, condition) for condition in conditions for speaker in self.present(condition, speakers)
+        ]
+
+    def prepare(self, sources: Sequence[Source], conditions: Sequence[str], speakers: Sequence[int]) -> None:
+        """Compute ahead, on all cores and decoding each take once, whatever is not yet in memory."""
+
+        def lacking(take: tuple[int, str]) -> bool:
+            return any((source.key, *take) not in self._held for source in sources)
+
+        takes = [take for take in self._takes(conditions, speakers) if lacking(take)]
+        for _ in stream(lambda take: [len(self._stored(s, *take)) for s in sources], takes, "features"):
+            pass
+
+    def export(self, path: Path, sources: Sequence[Source], conditions: Sequence[str]) -> None:
+        """Write an archive that a later `Store` can answer from."""
+        takes, sources = self._takes(conditions), list(dict.fromkeys(sources))
+        keys = [[self._key(s.key, *take) for s in sources] for take in takes]
+
+        def members() -> Iterator[tuple[str, np.ndarray]]:
+            results = stream(lambda take: [self._stored(s, *take) for s in sources], takes, path.stem)
+            for names, stored in zip(keys, results, strict=True):
+                for key, (values, starts) in zip(names, stored, strict=True):
+                    yield from ((key, values), (f"{key}.starts", starts))
+
+        write_archive(path, "features", {"keys": [key for names in keys for key in names]}, members())

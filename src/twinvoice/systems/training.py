@@ -1,0 +1,131 @@
+"""Fit, cross-validate and calibrate a system. Nothing here reads any audio but the training takes."""
+
+from collections.abc import Callable, Sequence
+from dataclasses import dataclass
+from functools import partial
+from typing import Any
+
+import numpy as np
+
+from twinvoice.corpora.folds import Clip
+from twinvoice.corpora.manifest import TRAIN
+from twinvoice.errors import TwinvoiceError
+from twinvoice.metrics.detection import Trials, balanced_threshold, equal_error_rate
+from twinvoice.parallel import each
+from twinvoice.storage import Arrays
+from twinvoice.systems.recipes import Recipe, grid, vary
+from twinvoice.systems.store import Store
+from twinvoice.systems.system import Items, Source, System
+
+_OPEN_SET_FOLDS = 5
+_OPEN_SET_SMOOTHING = 0.12  # wide, since a few speakers stand for all strangers
+
+
+def fit(
+    system: System, store: Store, speakers: Sequence[int], fold: int | None = None, count: int | None = None
+) -> Arrays:
+    """Fit on the first `count` segments, by default all, or on the training side of a fold."""
+
+    def clips(speaker: int) -> Sequence[Clip]:
+        folds = store.folds(speaker)
+        return folds.whole[:count] if fold is None else folds.training[fold]
+
+    return system.fit([partial(store.clips, speaker=s, clips=clips(s), trained=True) for s in speakers])
+
+
+def raw_trials(
+    system: System,
+    state: Arrays,
+    enrolled: Sequence[int],
+    counts: dict[int, int],
+    load: Callable[[Source, int], Items],
+) -> Trials:
+    """Unnormalised scores of the `counts[speaker]` clips that `load` gives for each speaker."""
+    score, speakers = system.scorer(state), [speaker for speaker, count in counts.items() if count]
+    batch = 64 if all(chain.source.embedding for chain in system.chains) else 1
+
+    def score_batch(start: int) -> np.ndarray:
+        return score(
+            lambda source: [item for s in speakers[start : start + batch] for item in load(source, s)]
+        )
+
+    scores = np.vstack(
+        [np.zeros((0, len(enrolled))), *each(score_batch, range(0, len(speakers), batch), "scoring")]
+    )
+    if not np.isfinite(scores).all():
+        raise TwinvoiceError("these settings give scores that are not finite")
+    return Trials(scores, np.repeat(list(counts), list(counts.values())), np.array(enrolled))
+
+
+def normalised(system: System, raw: Trials) -> Trials:
+    return raw.with_scores(system.normalise(raw.scores))
+
+
+def _held_out(
+    system: System, store: Store, enrolled: Sequence[int], fold: int, strangers: Sequence[int] = ()
+) -> Trials:
+    """One fold's held-out windows, and all windows of the `strangers`, on whom nothing is fitted."""
+    clips = {s: store.folds(s).held_out[fold] for s in enrolled}
+    clips |= {s: sum(store.folds(s).held_out, ()) for s in strangers}
+    state = fit(system, store, enrolled, fold)
+    counts = {speaker: len(windows) for speaker, windows in clips.items()}
+    return raw_trials(
+        system, state, enrolled, counts, lambda source, s: store.clips(source, s, clips[s], trained=False)
+    )
+
+
+def cross_validate(system: System, store: Store, speakers: Sequence[int]) -> Trials:
+    """Unnormalised scores of every fold's held-out windows."""
+    trials = Trials.stack([_held_out(system, store, speakers, fold) for fold in range(store.fold_count)])
+    if not len(trials.scores):
+        raise TwinvoiceError("segments.train_count is too small to hold any training speech out")
+    return trials
+
+
+@dataclass(frozen=True)
+class Tuned:
+    system: System
+    choice: dict[str, Any]
+    validation: Trials  # unnormalised
+
+
+def prepare(recipe: Recipe, store: Store, speakers: Sequence[int], condition: str = TRAIN) -> None:
+    store.prepare([Source.of(chain, store.corpus.rate) for chain in recipe["chains"]], [condition], speakers)
+
+
+def tune(recipe: Recipe, store: Store, speakers: Sequence[int]) -> Tuned:
+    """The point of the recipe's grid with the best held-out identification, and then the best EER."""
+
+    def attempt(choice: dict[str, Any]) -> tuple[tuple[float, float], Tuned]:
+        system = System(vary(recipe, choice), store.corpus.rate)
+        raw = cross_validate(system, store, speakers)
+        merit = float(raw.correct.mean()), -equal_error_rate(*normalised(system, raw).split())
+        return merit, Tuned(system, choice, raw)
+
+    prepare(recipe, store, speakers)
+    return max(map(attempt, grid(recipe)), key=lambda attempted: attempted[0])[1]
+
+
+def verification_threshold(system: System, validation: Trials) -> float:
+    """Where FAR against other enrolled speakers equals FRR, on held-out training speech."""
+    return balanced_threshold(*normalised(system, validation).split())
+
+
+def open_set_threshold(system: System, store: Store, speakers: Sequence[int]) -> float:
+    """Where accepting a stranger as anyone is as likely as rejecting an enrolled speaker.
+
+    Each fold leaves out a block of time and a share of the speakers, who play the strangers. With two
+    speakers none can be spared, so each stands in as the other's impostor.
+    """
+
+    def scores(fold: int) -> tuple[np.ndarray, np.ndarray]:
+        strangers = speakers[fold::_OPEN_SET_FOLDS] if len(speakers) > 2 else []
+        enrolled = [speaker for speaker in speakers if speaker not in strangers]
+        trials = normalised(system, _held_out(system, store, enrolled, fold % store.fold_count, strangers))
+        genuine, impostor = trials.split()
+        return genuine, trials.scores[~trials.known].max(axis=1) if len(speakers) > 2 else impostor
+
+    genuine, impostor = (
+        np.concatenate(side) for side in zip(*each(scores, range(_OPEN_SET_FOLDS)), strict=True)
+    )
+    return balanced_threshold(genuine, impostor, _OPEN_SET_SMOOTHING)

@@ -1,0 +1,158 @@
+"""Back ends that classify embeddings. What they learn is plain arrays, scored without scikit-learn."""
+
+from dataclasses import dataclass
+from typing import Any, Literal
+
+import numpy as np
+
+from twinvoice.errors import TwinvoiceError
+from twinvoice.models.kernels import Kernel, KernelName, check_kernel_memory
+from twinvoice.storage import Arrays
+from twinvoice.systems.projections import class_means
+
+
+@dataclass(frozen=True, kw_only=True)
+class VectorBackEnd:
+    def training_rows(
+        self, X: np.ndarray, labels: np.ndarray, speakers: int
+    ) -> tuple[np.ndarray, np.ndarray]:
+        """The rows to project and fit on, with their labels. Labels from `speakers` up are made-up voices."""
+        return X[labels < speakers], labels[labels < speakers]
+
+    def fit(self, X: np.ndarray, labels: np.ndarray) -> Arrays:
+        raise NotImplementedError
+
+    def score(self, state: Arrays, X: np.ndarray) -> np.ndarray:
+        """Rows by speakers; higher is more alike."""
+        raise NotImplementedError
+
+
+@dataclass(frozen=True, kw_only=True)
+class Cosine(VectorBackEnd):
+    """The cosine to each speaker's mean vector."""
+
+    def training_rows(
+        self, X: np.ndarray, labels: np.ndarray, speakers: int
+    ) -> tuple[np.ndarray, np.ndarray]:
+        return class_means(X, labels)[:speakers], np.arange(speakers)
+
+    def fit(self, X: np.ndarray, labels: np.ndarray) -> Arrays:
+        return {"directions": X / np.maximum(np.linalg.norm(X, axis=1, keepdims=True), 1e-20)}
+
+    def score(self, state: Arrays, X: np.ndarray) -> np.ndarray:
+        return X @ state["directions"].T / np.maximum(np.linalg.norm(X, axis=1, keepdims=True), 1e-20)
+
+
+@dataclass(frozen=True, kw_only=True)
+class KernelMachine(VectorBackEnd):
+    """Scores K(x, basis) @ weights + bias. `gamma` is in units of one over the number of dimensions."""
+
+    kernel: KernelName = "rbf"
+    gamma: float = 1.0
+    degree: int = 3
+
+    def _kernel(self, X: np.ndarray) -> Kernel:
+        return Kernel(self.kernel, self.gamma / X.shape[1], self.degree)
+
+    def _arguments(self, X: np.ndarray) -> dict[str, Any]:
+        return {"kernel": self.kernel, "gamma": self._kernel(X).gamma, "degree": self.degree}
+
+    def score(self, state: Arrays, X: np.ndarray) -> np.ndarray:
+        return self._kernel(X).expand(X.astype(float), state["basis"], state["weights"]) + state["bias"]
+
+
+@dataclass(frozen=True, kw_only=True)
+class TwinSvm(KernelMachine):
+    """Cong et al., eq. 11. With `planes="both"`, the distance from the plane of eq. 9 counts in favour."""
+
+    C: float = 10.0
+    C_rest: float | None = None
+    epsilon: float = 2**-7
+    solver: Literal["active_set", "osqp"] = "active_set"
+    distance: Literal["absolute", "perpendicular"] = "absolute"
+    planes: Literal["own", "both"] = "own"
+    max_basis: int | None = None
+
+    def fit(self, X: np.ndarray, labels: np.ndarray) -> Arrays:
+        from twinvoice.models.twin_svm import TwinSVC
+
+        own = {
+            key: getattr(self, key) for key in ("C", "C_rest", "epsilon", "solver", "distance", "max_basis")
+        }
+        model = TwinSVC(**self._arguments(X), **own, rest_planes=self.planes == "both").fit(X, labels)
+        weights, bias = model.coef_.T / model.units_, model.intercept_ / model.units_
+        if self.planes == "both" and len(model.classes_) == 2:
+            weights, bias = weights[:, [0, 1, 1, 0]], bias[[0, 1, 1, 0]]
+        return {"basis": model.basis_, "weights": weights, "bias": bias}
+
+    def score(self, state: Arrays, X: np.ndarray) -> np.ndarray:
+        distances = np.abs(super().score(state, X))
+        if self.planes == "own":
+            return -distances
+        own, rest = np.hsplit(distances, 2)
+        return rest - own
+
+
+def _svm_with_osqp(gram: np.ndarray, sign: np.ndarray, C: float) -> tuple[np.ndarray, float]:
+    from twinvoice.models.twin_dual import solve_box_with_osqp
+
+    a = solve_box_with_osqp(gram * np.outer(sign, sign), C, 1e-6, A=sign[None], b=np.zeros(1))
+    a[a < 1e-6 * a.max()] = 0
+    gaps, at_top = sign - gram @ (a * sign), a > C * (1 - 1e-6)
+    # The KKT conditions bound the bias from both sides, and the bounds meet on any free vector.
+    lower, upper = np.where(sign > 0, ~at_top, a > 0), np.where(sign > 0, a > 0, ~at_top)
+    return a * sign, float(gaps[lower].max() + gaps[upper].min()) / 2
+
+
+@dataclass(frozen=True, kw_only=True)
+class Svm(KernelMachine):
+    """scikit-learn's SVM, one against all, on a kernel matrix that all speakers share."""
+
+    C: float = 1.0
+    solver: Literal["libsvm", "osqp"] = "libsvm"
+
+    def fit(self, X: np.ndarray, labels: np.ndarray) -> Arrays:
+        from sklearn import config_context
+        from sklearn.svm import SVC
+
+        check_kernel_memory(len(X), len(X))
+        X = X.astype(float)
+        gram = self._kernel(X)(X, X)
+        weights, bias = np.zeros((len(X), labels.max() + 1)), np.zeros(labels.max() + 1)
+        for speaker in range(len(bias)):
+            sign = np.where(labels == speaker, 1, -1)
+            if self.solver == "osqp":
+                weights[:, speaker], bias[speaker] = _svm_with_osqp(gram, sign.astype(float), self.C)
+                continue
+            with config_context(assume_finite=True, skip_parameter_validation=True):
+                model = SVC(C=self.C, kernel="precomputed", random_state=0).fit(gram, sign)
+            weights[model.support_, speaker], bias[speaker] = model.dual_coef_[0], model.intercept_[0]
+        return {"basis": X, "weights": weights, "bias": bias, "vectors": np.count_nonzero(weights, axis=0)}
+
+
+@dataclass(frozen=True, kw_only=True)
+class Rvm(KernelMachine):
+    """Sunitha and Chandra, eq. 1: each speaker's log-odds, from at most `rows` training rows each."""
+
+    rows: int = 64
+    max_basis: int | None = None
+
+    def training_rows(
+        self, X: np.ndarray, labels: np.ndarray, speakers: int
+    ) -> tuple[np.ndarray, np.ndarray]:
+        members = (np.flatnonzero(labels == speaker) for speaker in range(speakers))
+        kept = np.concatenate(
+            [m[np.linspace(0, len(m) - 1, min(len(m), self.rows)).astype(int)] for m in members]
+        )
+        return X[kept], labels[kept]
+
+    def fit(self, X: np.ndarray, labels: np.ndarray) -> Arrays:
+        from twinvoice.models.rvm import RVC
+
+        model = RVC(**self._arguments(X), max_basis=self.max_basis).fit(X, labels)
+        if not model.converged_:
+            raise TwinvoiceError(f"the RVM did not converge with kernel={self.kernel} and gamma={self.gamma}")
+        weights, bias, vectors = model.coef_[0].T, model.intercept_, model.n_relevance_
+        if len(bias) == 1:
+            weights, bias, vectors = weights * [-1, 1], bias * [-1, 1], vectors.repeat(2)
+        return {"basis": model.relevance_vectors_, "weights": weights, "bias": bias, "vectors": vectors}
