@@ -22,8 +22,8 @@ features:
   plp: {kind: plp, rate: 11025, filters: 21, scale: bark, order: 12}
   mfplp: {kind: plp, rate: 11025, filters: 26, scale: mel, order: 12}
   am_wavelet: {kind: am_wavelet, rate: 11025, levels: 5, cepstra: 19}
-  dtcwt: {kind: dtcwt, rate: 11025, levels: 7, filters: qshift_b, frame: 1024, bins: 32, cepstra: 20}
-  dwt: {kind: dwt, rate: 11025, levels: 7, wavelet: sym7, frame: 1024, bins: 32, cepstra: 20}
+  dtcwt: {kind: dtcwt, rate: 11025, levels: 7, filters: qshift_b, frame: 1024, hop: 256, bins: 32, cepstra: 20}
+  dwt: {kind: dwt, rate: 11025, levels: 7, wavelet: sym7, frame: 1024, hop: 256, bins: 32, cepstra: 20}
   mel_spectra: {kind: mfcc, rate: 16000, filters: 64, frame_ms: 32, top: 0.875, cepstra: 0}
   dtcwt_spectra: {kind: dtcwt, rate: 16000, levels: 6, hop: 160, top: 0.875, cepstra: 0}
 
@@ -72,7 +72,7 @@ systems:
   imfcc_gmm: {kind: gmm, input: imfcc, components: 32}
   kl_gmm: {kind: kl, input: mfcc_11k, components: 32, relevance: 4}
   am_wavelet: {kind: gmm, input: am_wavelet, components: 32}
-  dtcwt_rvm_plus: {kind: rvm, input: dtcwt_covariance, projection: {kind: lda}, gamma: 1, rows: 8}
+  dtcwt_rvm_plus: {kind: rvm, input: dtcwt_covariance, projection: {kind: lda}, kernel: linear, rows: 16}
   best: {kind: cosine, input: [mel_covariance, dtcwt_covariance], projection: {kind: wccn}, normalise: none}
 
 crossed:

@@ -11,8 +11,9 @@ from twinvoice.evaluation.plan import GROUPS
 from twinvoice.evaluation.stages import FAMILIES, Pipeline, validate
 from twinvoice.evaluation.study import TIMING_GROUPS
 from twinvoice.settings import load_settings, parse_overrides, unknown
-from twinvoice.storage import replacing
+from twinvoice.storage import replacing, write_text
 
+_WORK = Path("data/work")
 _COMPARED = ("crossed", "sweep")
 # In the order in which they run. dvc.yaml has the same stages.
 STAGES = [
@@ -41,18 +42,26 @@ def _run(pipeline: Pipeline, name: str, *arguments: str) -> None:
     write_page(report)
 
 
-def stage(arguments: Namespace) -> None:
+def _check_published() -> int:
+    """Leaves a mark, without which DVC would skip this stage in a fresh clone."""
+    from twinvoice.cli.review import check
+
+    if not (status := check(Namespace(report=None, against=None))):
+        write_text(_WORK / "checked.txt", "reports/published follows from its scores\n")
+    return status
+
+
+def stage(arguments: Namespace) -> int:
+    if arguments.name == "check":
+        return _check_published()
     if (arguments.name, *arguments.arguments) not in STAGES:
         raise unknown("stage", " ".join([arguments.name, *arguments.arguments]), map(" ".join, STAGES))
     settings = load_settings()
     if arguments.name == "corpus":
         validate(settings)
     name = settings["corpus"]["name"]
-    _run(
-        Pipeline(settings, Path("data/work") / name, Path("reports") / name),
-        arguments.name,
-        *arguments.arguments,
-    )
+    _run(Pipeline(settings, _WORK / name, Path("reports") / name), arguments.name, *arguments.arguments)
+    return 0
 
 
 def tables(arguments: Namespace) -> None:

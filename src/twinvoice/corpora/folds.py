@@ -11,15 +11,14 @@ from twinvoice.corpora.takes import Take
 Clip = tuple[float, float]  # start and stop, counted in segments
 
 _LEAST_CLIP = 1 / 3  # of a segment; shorter remnants are not trained on
-_LEAST_KEPT = 1 / 3  # of the audio outside a block, for the block to be held out
+_LEAST_KEPT = 1 / 4  # of the take, that a fold must leave for training
 _MOST_WINDOWS = 12  # held out in one fold, however long the take
 
 
 @dataclass(frozen=True)
-class Folds:
-    whole: tuple[Clip, ...]
-    training: tuple[tuple[Clip, ...], ...]
-    held_out: tuple[tuple[Clip, ...], ...]  # empty for a fold in which this speaker only trains
+class Fold:
+    training: tuple[Clip, ...]
+    held_out: tuple[Clip, ...]  # empty if this speaker only trains in this fold
 
 
 def whole_segments(count: int) -> tuple[Clip, ...]:
@@ -47,32 +46,32 @@ def _same_speech(take: Take, block: Clip) -> list[Clip]:
 
 
 def _windows(block: Clip, length: float) -> tuple[Clip, ...]:
+    count = min(_MOST_WINDOWS, max(1, round((block[1] - block[0]) / length)))
     length = min(length, block[1] - block[0])
-    count = min(_MOST_WINDOWS, int((block[1] - block[0]) / length + 1e-6))
     return tuple(
         (start, start + length) for start in np.linspace(block[0], block[1] - length, count).tolist()
     )
 
 
-def make_folds(take: Take, count: int, window_seconds: float) -> Folds:
+def make_folds(take: Take, count: int, window_seconds: float) -> list[Fold]:
     """Each fold holds out one block, as windows of the length of a test segment.
 
-    A block whose utterances cover nearly the whole take is not held out. If that leaves no block, as
-    with one long recording, the take is cut at the blocks' edges instead.
+    Blocks end where the nearest recording does, so no speech is lost to an utterance that straddles an
+    edge. A block that this leaves too short, or too long, is not held out. If none is left, as with one
+    long recording, the take is cut into equal blocks instead.
     """
-    whole = whole_segments(take.count)
-    blocks = list(pairwise(np.linspace(0, take.count, count + 1).tolist()))
-    kept = [_outside(take.count, _same_speech(take, block)) for block in blocks]
-    least = _LEAST_KEPT * take.count * (1 - 1 / count)
-    usable = [sum(stop - start for start, stop in clips) >= least for clips in kept]
-    if not any(usable):
-        kept = [_outside(take.count, [block]) for block in blocks]
-        usable = [bool(clips) for clips in kept]
-    return Folds(
-        whole,
-        tuple(clips if ok else whole for clips, ok in zip(kept, usable, strict=True)),
-        tuple(
-            _windows(b, window_seconds / take.seconds) if ok else ()
-            for b, ok in zip(blocks, usable, strict=True)
-        ),
-    )
+    whole, window = whole_segments(take.count), window_seconds / take.seconds
+    even, ends = np.linspace(0, take.count, count + 1), np.clip(take.edges, 0, take.count)
+
+    def fold(block: Clip, left_out: list[Clip]) -> Fold:
+        training = _outside(take.count, left_out)
+        kept = sum(stop - start for start, stop in training)
+        if kept < _LEAST_KEPT * take.count or block[1] - block[0] < min(window, even[1]) / 2:
+            return Fold(whole, ())
+        return Fold(training, _windows(block, window))
+
+    snapped = ends[np.abs(ends - even[:, None]).argmin(axis=1)]
+    folds = [fold(block, _same_speech(take, block)) for block in pairwise(snapped.tolist())]
+    if any(each.held_out for each in folds):
+        return folds
+    return [fold(block, [block]) for block in pairwise(even.tolist())]

@@ -8,6 +8,8 @@ import numpy as np
 from twinvoice.errors import TwinvoiceError
 from twinvoice.features.framing import cosine_basis
 
+_WARP_STEP = 0.0235  # of the spectrum's width: a band and a half in 64
+
 
 @dataclass(frozen=True, kw_only=True)
 class Embedding:
@@ -81,7 +83,7 @@ class LogCovariance(Embedding):
     """The mean of the cepstra and the matrix logarithm of their covariance, from log spectra.
 
     A fixed channel shifts the mean and leaves the covariance alone. Training rows are half-overlapping
-    windows, then `copies` of them through a random channel with faint noise, then `voices` warped clips.
+    windows, then `copies` of them through a random channel with faint noise, then `voices` warped ones.
     """
 
     cepstra: int = 40
@@ -128,6 +130,7 @@ class LogCovariance(Embedding):
                 windows, self.colour * _smooth_curves(bands, len(windows), rng), strict=True
             )
         ]
-        shifts = [(-1) ** k * (k // 2 + 1) * 0.0235 for k in range(self.voices)]
-        warped = [frames @ (_warp(bands, shift) @ basis) for shift in shifts]
-        return self._vectors([window @ basis for window in windows + degraded] + warped)
+        rows = windows + degraded
+        shifts = [(-1) ** k * (k // 2 + 1) * _WARP_STEP for k in range(self.voices)]
+        warped = [rows[rng.integers(len(rows))] @ (_warp(bands, shift) @ basis) for shift in shifts]
+        return self._vectors([row @ basis for row in rows] + warped)

@@ -28,7 +28,7 @@ class Standardise:
 
 @dataclass(frozen=True, kw_only=True)
 class Whiten(Standardise):
-    """WCCN: whiten the shrunken covariance within speakers, then bring vectors to one length.
+    """WCCN: whiten the shrunken covariance within speakers.
 
     `between` adds that share of the covariance between speakers, so that a few large differences, such
     as sex, do not make all voices on one side look alike.
@@ -59,17 +59,20 @@ class Whiten(Standardise):
         return {"centre": means.mean(axis=0), "matrix": matrix}
 
     def apply(self, state: Arrays, X: np.ndarray) -> np.ndarray:
-        Z = (X - state["centre"]) @ state["matrix"]
-        # At this length the values have unit variance on average, as after standardising.
-        return Z / np.maximum(np.sqrt(np.mean(Z * Z, axis=1, keepdims=True)), 1e-20)
+        return (X - state["centre"]) @ state["matrix"]
 
 
 @dataclass(frozen=True, kw_only=True)
 class Lda(Whiten):
-    """`Whiten`, keeping only the directions in which the speakers' means differ."""
+    """`Whiten`, keeping only the directions in which the speakers' means differ, at one length."""
 
     def fit(self, X: np.ndarray, labels: np.ndarray, speakers: int) -> Arrays:
         means, matrix = self._whitener(X, labels, speakers)
         centre = means.mean(axis=0)
         axes = np.linalg.svd((means - centre) @ matrix, full_matrices=False)[2][: len(means) - 1]
         return {"centre": centre, "matrix": matrix @ axes.T}
+
+    def apply(self, state: Arrays, X: np.ndarray) -> np.ndarray:
+        Z = super().apply(state, X)
+        # At this length the values have unit variance on average, as after standardising.
+        return Z / np.maximum(np.sqrt(np.mean(Z * Z, axis=1, keepdims=True)), 1e-20)

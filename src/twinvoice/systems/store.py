@@ -17,7 +17,7 @@ from typing import Any
 import numpy as np
 
 from twinvoice.corpora.conditions import CONDITIONS
-from twinvoice.corpora.folds import Clip, Folds, make_folds, whole_segments
+from twinvoice.corpora.folds import Clip, Fold, make_folds, whole_segments
 from twinvoice.corpora.manifest import TRAIN
 from twinvoice.corpora.segmentation import Corpus
 from twinvoice.corpora.takes import Take
@@ -83,18 +83,22 @@ class Store:
         }
         self._held: OrderedDict[Any, Ragged] = OrderedDict()
         self._bytes, self._lock = 0, threading.Lock()
-        self._folds = [make_folds(s.takes[TRAIN], folds, corpus.test_seconds) for s in corpus.speakers]
-        self._slots = [self._number_clips(folds) for folds in self._folds]
+        takes, window = [speaker.takes[TRAIN] for speaker in corpus.speakers], corpus.test_seconds
+        # For each speaker. The finer folds give models nearly as good as the final one, to calibrate with.
+        self.folds = [make_folds(take, folds, window) for take in takes]
+        self.fine_folds = [make_folds(take, 2 * folds, window) for take in takes]
+        self._slots = [self._number_clips(speaker) for speaker in range(len(takes))]
 
-    @staticmethod
-    def _number_clips(folds: Folds) -> dict[tuple[Clip, bool], int]:
+    def _number_clips(self, speaker: int) -> dict[tuple[Clip, bool], int]:
         """Every clip of a training take that is ever embedded, and whether it is trained on."""
-        trained = [(clip, True) for clips in (folds.whole, *folds.training) for clip in clips]
-        held_out = [(clip, False) for clips in folds.held_out for clip in clips]
+        folds = [
+            Fold(whole_segments(self.take(speaker, TRAIN).count), ()),
+            *self.folds[speaker],
+            *self.fine_folds[speaker],
+        ]
+        trained = [(clip, True) for fold in folds for clip in fold.training]
+        held_out = [(clip, False) for fold in folds for clip in fold.held_out]
         return {entry: slot for slot, entry in enumerate(dict.fromkeys(trained + held_out))}
-
-    def folds(self, speaker: int) -> Folds:
-        return self._folds[speaker]
 
     def take(self, speaker: int, condition: str) -> Take:
         return self.corpus.speakers[speaker].takes[CONDITIONS[condition].role]

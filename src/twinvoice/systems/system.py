@@ -100,6 +100,11 @@ class System:
         self.recipe, self.rate = recipe, rate
         self.chains = [Chain(parts, rate) for parts in recipe["chains"]]
         self.independent = all(getattr(chain.back_end, "independent", False) for chain in self.chains)
+        # Made-up voices give a single speaker something to be told apart from.
+        self.works_alone = recipe["normalise"] == "none" and all(
+            parts["back_end"]["kind"] == "cosine" and parts["embedding"].get("voices")
+            for parts in recipe["chains"]
+        )
 
     def fit(self, speakers: Sequence[Callable[[Source], Items]]) -> Arrays:
         """Learn from a loader of training items for each speaker."""

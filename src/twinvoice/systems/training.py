@@ -7,7 +7,7 @@ from typing import Any
 
 import numpy as np
 
-from twinvoice.corpora.folds import Clip
+from twinvoice.corpora.folds import Clip, Fold, whole_segments
 from twinvoice.corpora.manifest import TRAIN
 from twinvoice.errors import TwinvoiceError
 from twinvoice.metrics.detection import Trials, balanced_threshold, equal_error_rate
@@ -17,20 +17,18 @@ from twinvoice.systems.recipes import Recipe, grid, vary
 from twinvoice.systems.store import Store
 from twinvoice.systems.system import Items, Source, System
 
-_OPEN_SET_FOLDS = 5
-_OPEN_SET_SMOOTHING = 0.12  # wide, since a few speakers stand for all strangers
+_OPEN_SET_SMOOTHING = 0.15  # wide, since a few speakers stand for all strangers
 
 
-def fit(
-    system: System, store: Store, speakers: Sequence[int], fold: int | None = None, count: int | None = None
-) -> Arrays:
-    """Fit on the first `count` segments, by default all, or on the training side of a fold."""
+def _fit_clips(system: System, store: Store, clips: dict[int, Sequence[Clip]]) -> Arrays:
+    return system.fit([partial(store.clips, speaker=s, clips=own, trained=True) for s, own in clips.items()])
 
-    def clips(speaker: int) -> Sequence[Clip]:
-        folds = store.folds(speaker)
-        return folds.whole[:count] if fold is None else folds.training[fold]
 
-    return system.fit([partial(store.clips, speaker=s, clips=clips(s), trained=True) for s in speakers])
+def fit(system: System, store: Store, speakers: Sequence[int], count: int | None = None) -> Arrays:
+    """Fit on each speaker's first `count` training segments, by default all."""
+    return _fit_clips(
+        system, store, {s: whole_segments(count or store.take(s, TRAIN).count) for s in speakers}
+    )
 
 
 def raw_trials(
@@ -61,22 +59,22 @@ def normalised(system: System, raw: Trials) -> Trials:
     return raw.with_scores(system.normalise(raw.scores))
 
 
-def _held_out(
-    system: System, store: Store, enrolled: Sequence[int], fold: int, strangers: Sequence[int] = ()
-) -> Trials:
+def _held_out(system: System, store: Store, folds: dict[int, Fold], strangers: Sequence[int] = ()) -> Trials:
     """One fold's held-out windows, and all windows of the `strangers`, on whom nothing is fitted."""
-    clips = {s: store.folds(s).held_out[fold] for s in enrolled}
-    clips |= {s: sum(store.folds(s).held_out, ()) for s in strangers}
-    state = fit(system, store, enrolled, fold)
+    state = _fit_clips(system, store, {speaker: fold.training for speaker, fold in folds.items()})
+    clips = {speaker: fold.held_out for speaker, fold in folds.items()}
+    clips |= {s: tuple(clip for fold in store.folds[s] for clip in fold.held_out) for s in strangers}
     counts = {speaker: len(windows) for speaker, windows in clips.items()}
     return raw_trials(
-        system, state, enrolled, counts, lambda source, s: store.clips(source, s, clips[s], trained=False)
+        system, state, list(folds), counts, lambda source, s: store.clips(source, s, clips[s], trained=False)
     )
 
 
 def cross_validate(system: System, store: Store, speakers: Sequence[int]) -> Trials:
     """Unnormalised scores of every fold's held-out windows."""
-    trials = Trials.stack([_held_out(system, store, speakers, fold) for fold in range(store.fold_count)])
+    trials = Trials.stack(
+        [_held_out(system, store, {s: store.folds[s][k] for s in speakers}) for k in range(store.fold_count)]
+    )
     if not len(trials.scores):
         raise TwinvoiceError("segments.train_count is too small to hold any training speech out")
     return trials
@@ -114,18 +112,19 @@ def verification_threshold(system: System, validation: Trials) -> float:
 def open_set_threshold(system: System, store: Store, speakers: Sequence[int]) -> float:
     """Where accepting a stranger as anyone is as likely as rejecting an enrolled speaker.
 
-    Each fold leaves out a block of time and a share of the speakers, who play the strangers. With two
-    speakers none can be spared, so each stands in as the other's impostor.
+    Each fine fold leaves out a block of time and a share of the speakers, who play the strangers. Most
+    systems cannot spare one of two speakers; then each stands in as the other's impostor.
     """
+    count, can_spare = 2 * store.fold_count, len(speakers) > 2 or system.works_alone
 
-    def scores(fold: int) -> tuple[np.ndarray, np.ndarray]:
-        strangers = speakers[fold::_OPEN_SET_FOLDS] if len(speakers) > 2 else []
-        enrolled = [speaker for speaker in speakers if speaker not in strangers]
-        trials = normalised(system, _held_out(system, store, enrolled, fold % store.fold_count, strangers))
+    def scores(k: int) -> tuple[np.ndarray, np.ndarray]:
+        strangers = speakers[k % len(speakers) :: count] if can_spare else []
+        folds = {s: store.fine_folds[s][k] for s in speakers if s not in strangers}
+        trials = normalised(system, _held_out(system, store, folds, strangers))
         genuine, impostor = trials.split()
-        return genuine, trials.scores[~trials.known].max(axis=1) if len(speakers) > 2 else impostor
+        return genuine, trials.scores[~trials.known].max(axis=1) if can_spare else impostor
 
     genuine, impostor = (
-        np.concatenate(side) for side in zip(*each(scores, range(_OPEN_SET_FOLDS)), strict=True)
+        np.concatenate(side) for side in zip(*each(scores, range(count), "calibrating"), strict=True)
     )
     return balanced_threshold(genuine, impostor, _OPEN_SET_SMOOTHING)

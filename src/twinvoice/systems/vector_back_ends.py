@@ -29,15 +29,25 @@ class VectorBackEnd:
 
 @dataclass(frozen=True, kw_only=True)
 class Cosine(VectorBackEnd):
-    """The cosine to each speaker's mean vector."""
+    """The cosine to each speaker's mean vector, scaled so that a speaker's own speech scores about 1.
+
+    Raw cosines grow with the number of speakers. The scale undoes that: it is the typical length of a
+    vector that the projection has not seen, taken from the made-up voices, over that of the means.
+    """
 
     def training_rows(
         self, X: np.ndarray, labels: np.ndarray, speakers: int
     ) -> tuple[np.ndarray, np.ndarray]:
-        return class_means(X, labels)[:speakers], np.arange(speakers)
+        unseen = np.flatnonzero(labels >= speakers)
+        unseen = unseen[:: len(unseen) // 256 + 1]
+        return np.vstack([class_means(X, labels)[:speakers], X[unseen]]), np.r_[
+            :speakers, -np.ones(len(unseen))
+        ]
 
     def fit(self, X: np.ndarray, labels: np.ndarray) -> Arrays:
-        return {"directions": X / np.maximum(np.linalg.norm(X, axis=1, keepdims=True), 1e-20)}
+        lengths, real = np.maximum(np.linalg.norm(X, axis=1, keepdims=True), 1e-20), labels >= 0
+        scale = 1 if real.all() else lengths[~real].mean() / lengths[real].mean()
+        return {"directions": scale * (X / lengths)[real]}
 
     def score(self, state: Arrays, X: np.ndarray) -> np.ndarray:
         return X @ state["directions"].T / np.maximum(np.linalg.norm(X, axis=1, keepdims=True), 1e-20)
@@ -93,6 +103,17 @@ class TwinSvm(KernelMachine):
         return rest - own
 
 
+def _svm_with_libsvm(gram: np.ndarray, sign: np.ndarray, C: float) -> tuple[np.ndarray, float]:
+    """`SVC(kernel="precomputed")` without its input checks, which take longer than a small fit."""
+    from sklearn.svm import _libsvm
+
+    _libsvm.set_verbosity_wrap(0)
+    support, _, _, coefficients, intercept, *_ = _libsvm.fit(gram, -sign, kernel="precomputed", C=C)
+    weights = np.zeros(len(sign))
+    weights[support] = coefficients[0]
+    return weights, float(intercept[0])
+
+
 def _svm_with_osqp(gram: np.ndarray, sign: np.ndarray, C: float) -> tuple[np.ndarray, float]:
     from twinvoice.models.twin_dual import solve_box_with_osqp
 
@@ -112,21 +133,13 @@ class Svm(KernelMachine):
     solver: Literal["libsvm", "osqp"] = "libsvm"
 
     def fit(self, X: np.ndarray, labels: np.ndarray) -> Arrays:
-        from sklearn import config_context
-        from sklearn.svm import SVC
-
         check_kernel_memory(len(X), len(X))
         X = X.astype(float)
-        gram = self._kernel(X)(X, X)
-        weights, bias = np.zeros((len(X), labels.max() + 1)), np.zeros(labels.max() + 1)
-        for speaker in range(len(bias)):
-            sign = np.where(labels == speaker, 1, -1)
-            if self.solver == "osqp":
-                weights[:, speaker], bias[speaker] = _svm_with_osqp(gram, sign.astype(float), self.C)
-                continue
-            with config_context(assume_finite=True, skip_parameter_validation=True):
-                model = SVC(C=self.C, kernel="precomputed", random_state=0).fit(gram, sign)
-            weights[model.support_, speaker], bias[speaker] = model.dual_coef_[0], model.intercept_[0]
+        gram, solve = self._kernel(X)(X, X), _svm_with_osqp if self.solver == "osqp" else _svm_with_libsvm
+        solved = [
+            solve(gram, np.where(labels == speaker, 1.0, -1.0), self.C) for speaker in range(labels.max() + 1)
+        ]
+        weights, bias = (np.array(side).T for side in zip(*solved, strict=True))
         return {"basis": X, "weights": weights, "bias": bias, "vectors": np.count_nonzero(weights, axis=0)}
 
 
