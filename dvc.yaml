@@ -36,6 +36,7 @@ stages:
       - features.plp
       - features.mfplp
       - features.mel_spectra
+      - features.mfcc_24
     outs:
       - data/work/${corpus.name}/cepstral.npz: {cache: false}
 

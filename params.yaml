@@ -25,6 +25,7 @@ features:
   dtcwt: {kind: dtcwt, rate: 11025, levels: 7, filters: qshift_b, frame: 1024, hop: 256, bins: 32, cepstra: 20}
   dwt: {kind: dwt, rate: 11025, levels: 7, wavelet: sym7, frame: 1024, hop: 256, bins: 32, cepstra: 20}
   mel_spectra: {kind: mfcc, rate: 16000, filters: 64, frame_ms: 32, top: 0.875, cepstra: 0}
+  mfcc_24: {kind: mfcc, rate: 16000, filters: 40, hop_ms: 20, top: 0.875, cepstra: 24}
   dtcwt_spectra: {kind: dtcwt, rate: 16000, levels: 6, hop: 160, top: 0.875, cepstra: 0}
 
 embeddings:
@@ -40,7 +41,7 @@ systems:
     kind: twin_svm
     input: eq7
     kernel: rbf
-    gamma: [0.1, 0.3, 1, 3, 10]
+    gamma: [0.25, 0.5, 1, 2, 4]
     degree: 3
     C: 10
     C_rest: null
@@ -55,7 +56,7 @@ systems:
     kind: svm
     input: eq7
     kernel: rbf
-    gamma: [0.1, 0.3, 1, 3, 10]
+    gamma: [0.25, 0.5, 1, 2, 4]
     degree: 3
     C: 1
     solver: libsvm
@@ -73,7 +74,14 @@ systems:
   kl_gmm: {kind: kl, input: mfcc_11k, components: 32, relevance: 4}
   am_wavelet: {kind: gmm, input: am_wavelet, components: 32}
   dtcwt_rvm_plus: {kind: rvm, input: dtcwt_covariance, projection: {kind: lda}, kernel: linear, rows: 16}
-  best: {kind: cosine, input: [mel_covariance, dtcwt_covariance], projection: {kind: wccn}, normalise: none}
+  best:
+    kind: fusion
+    normalise: cohort
+    crowd: 20
+    parts:
+      mel: {weight: 2, kind: cosine, input: mel_covariance, projection: {kind: wccn}}
+      dtcwt: {weight: 1, kind: cosine, input: dtcwt_covariance, projection: {kind: wccn}}
+      gmm: {weight: 0.1, kind: gmm, input: mfcc_24, components: 16}
 
 crossed:
   front_ends:
@@ -98,10 +106,12 @@ ablations:
     mean_and_spread_only: {input: dtcwt_pooled}
     at_11025_Hz: {rate: 11025, hop: 128}
   best:
-    mel_only: {input: mel_covariance}
-    DT-CWT_only: {input: dtcwt_covariance}
-    no_WCCN: {projection: {kind: standardise}}
+    mel_only: {parts.dtcwt.weight: 0, parts.gmm.weight: 0}
+    no_DT-CWT: {parts.dtcwt.weight: 0}
+    no_GMM: {parts.gmm.weight: 0}
+    first_design: {parts.mel.weight: 1, parts.gmm.weight: 0, normalise: none}
+    no_WCCN: {parts.mel.projection.kind: standardise, parts.dtcwt.projection.kind: standardise}
     no_degraded_copies: {copies: 0}
     no_made-up_voices: {voices: 0}
     no_mean: {mean_weight: 0}
-    no_between-speaker_term: {between: 0}
+    no_score_normalisation: {normalise: none, parts.gmm.weight: 0}

@@ -22,6 +22,7 @@ _RANGES: dict[str, tuple[float, float]] = {
     "cepstra": (0, 256),
     "copies": (0, 16),
     "voices": (0, 16),
+    "weight": (0, 1e6),
     "between": (0, 1e3),
     "mean_weight": (0, 1e3),
     "colour": (0, 10),

@@ -8,13 +8,13 @@ from typing import Any
 
 import numpy as np
 
-from twinvoice.evaluation.plan import CORE_CONDITIONS, Job
+from twinvoice.evaluation.plan import Job
 from twinvoice.evaluation.scores import Scores, trials_from, trials_to
 from twinvoice.metrics.detection import Trials
 from twinvoice.parallel import each, stream
 from twinvoice.storage import Archive, Arrays, nest, unnest, write_archive
 from twinvoice.systems import training
-from twinvoice.systems.recipes import grid, vary
+from twinvoice.systems.recipes import for_group, grid, vary
 from twinvoice.systems.store import Store
 from twinvoice.systems.system import System
 
@@ -26,42 +26,46 @@ class Trained:
     arrays: Arrays = field(default_factory=dict)  # under model/, validation/ and circle<n>/
 
 
+def _system(job: Job, choice: dict[str, Any], store: Store, group: Sequence[int]) -> System:
+    return System(for_group(vary(job.recipe, choice), len(group)), store.corpus.rate)
+
+
+def _enrol_circle(
+    job: Job, store: Store, circle: Sequence[int], choice: dict[str, Any], validation: Trials | None
+) -> Trained:
+    """Train as if the speakers outside `circle` did not exist. Independent models need no second fit."""
+    system, trained = _system(job, choice, store, circle), Trained(choice)
+    if job.verification:
+        if system.independent and validation:
+            validation = validation.rows(np.isin(validation.speakers, circle)).among(np.array(circle))
+        else:
+            validation = training.cross_validate(system, store, circle)
+        trained.thresholds["verification"] = training.verification_threshold(system, validation)
+    if job.open_set:
+        trained.thresholds["open_set"] = training.open_set_threshold(system, store, circle)
+    if not system.independent:
+        trained.arrays = training.fit(system, store, circle)
+    return trained
+
+
 def train(job: Job, store: Store, choice: dict[str, Any] | None = None) -> Trained:
     """With no `choice` given, cross-validation makes it."""
-    points, speakers = grid(job.recipe), job.speakers
+    points, speakers, validation = grid(job.recipe), job.speakers, None
+    training.prepare(job.recipe, store, speakers)
     if choice is None and (len(points) > 1 or job.verification or job.purpose == "sweep"):
-        tuned = training.tune(job.recipe, store, speakers)
-        system, trained = tuned.system, Trained(tuned.choice)
-        trained.arrays |= trials_to("validation", training.normalised(system, tuned.validation))
+        choice, validation = training.tune(for_group(job.recipe, len(speakers)), store, speakers)
+    trained = Trained(points[0] if choice is None else choice)
+    system = _system(job, trained.choice, store, speakers)
+    if validation:
+        trained.arrays |= trials_to("validation", training.normalised(system, validation))
         if job.verification:
-            trained.thresholds["verification"] = training.verification_threshold(system, tuned.validation)
-    else:
-        trained = Trained(points[0] if choice is None else choice)
-        system = System(vary(job.recipe, trained.choice), store.corpus.rate)
-        training.prepare(job.recipe, store, speakers)
-    trained.arrays |= nest("model", training.fit(system, store, speakers, count=job.train_count))
-
-    def enrol(number: int) -> None:
-        circle = job.circles[number]
-        if job.verification:
-            if system.independent:
-                validation = tuned.validation.rows(np.isin(tuned.validation.speakers, circle)).among(
-                    np.array(circle)
-                )
-            else:
-                validation = training.cross_validate(system, store, circle)
-            thresholds[number]["verification"] = training.verification_threshold(system, validation)
-        if job.open_set:
-            thresholds[number]["open_set"] = training.open_set_threshold(system, store, circle)
-        if not system.independent:
-            states[number] = training.fit(system, store, circle)
-
-    thresholds: list[dict[str, float]] = [{} for _ in job.circles]
-    states: list[Arrays] = [{} for _ in job.circles]
-    each(enrol, range(len(job.circles)))
-    for number in range(len(job.circles)):
-        trained.thresholds |= {f"circle{number}/{kind}": value for kind, value in thresholds[number].items()}
-        trained.arrays |= nest(f"circle{number}", states[number])
+            trained.thresholds["verification"] = training.verification_threshold(system, validation)
+    if job.conditions:
+        trained.arrays |= nest("model", training.fit(system, store, speakers, job.train_count))
+    circles = each(lambda circle: _enrol_circle(job, store, circle, trained.choice, validation), job.circles)
+    for number, circle in enumerate(circles):
+        trained.thresholds |= {f"circle{number}/{kind}": value for kind, value in circle.thresholds.items()}
+        trained.arrays |= nest(f"circle{number}", circle.arrays)
     return trained
 
 
@@ -80,23 +84,21 @@ def _raw(
 
 
 def score(job: Job, trained: Trained, store: Store) -> Scores:
-    system = System(vary(job.recipe, trained.choice), store.corpus.rate)
-    model = unnest("model", trained.arrays)
+    system, model = _system(job, trained.choice, store, job.speakers), unnest("model", trained.arrays)
     raw = {}
     for condition in job.conditions:
         if store.present(condition, job.speakers):
             training.prepare(job.recipe, store, job.speakers, condition)
             raw[condition] = _raw(system, model, store, job.speakers, job.speakers, condition)
-    in_circles = CORE_CONDITIONS if job.system == "best" else CORE_CONDITIONS[:1]
+    trials = {condition: training.normalised(system, each) for condition, each in raw.items()}
     for number, circle in enumerate(job.circles):
-        state = unnest(f"circle{number}", trained.arrays)
-        for condition in filter(store.present, in_circles):
-            raw[f"circle{number}/{condition}"] = (
-                raw[condition].among(np.array(circle))
-                if system.independent and condition in raw
-                else _raw(system, state or model, store, circle, job.speakers, condition)
-            )
-    trials = {name: training.normalised(system, each) for name, each in raw.items()}
+        own, state = _system(job, trained.choice, store, circle), unnest(f"circle{number}", trained.arrays)
+        for condition in filter(store.present, job.circle_conditions):
+            if own.independent:
+                within = raw[condition].among(np.array(circle))
+            else:
+                within = _raw(own, state, store, circle, job.speakers, condition)
+            trials[f"circle{number}/{condition}"] = training.normalised(own, within)
     if "validation/scores" in trained.arrays and (
         job.purpose == "sweep" or (job.purpose, job.repeat) == ("main", 0)
     ):

@@ -9,7 +9,7 @@ from twinvoice.corpora.conditions import CONDITIONS
 from twinvoice.corpora.manifest import TEST
 from twinvoice.evaluation import papers
 from twinvoice.locations import PROJECT
-from twinvoice.settings import Settings, build, check_value, load_yaml
+from twinvoice.settings import Settings, apply_overrides, build, check_value, load_yaml
 from twinvoice.systems.recipes import Recipe, from_entry, grid, keys, recipe, vary
 
 CORE_CONDITIONS = ("matched", "cross_chapter")
@@ -39,6 +39,7 @@ class Job:
     follows: str | None = None  # the job whose cross-validated choice it takes, in place of its own
     verification: bool = False  # fix a threshold
     circles: tuple[tuple[int, ...], ...] = ()  # groups to enrol alone, with everyone else as strangers
+    circle_conditions: tuple[str, ...] = ("matched",)
     open_set: bool = False  # also fix the threshold that `enroll` would, in each circle
     decisions_only: bool = False  # keep only who won each segment
 
@@ -83,6 +84,7 @@ class Plan:
             conditions=CORE_CONDITIONS + HARDER_CONDITIONS * self.extended,
             verification=True,
             circles=self.circles * tried_on_strangers,
+            circle_conditions=CORE_CONDITIONS if system == "best" else ("matched",),
             open_set=self.extended or system == "best",
         )
 
@@ -165,34 +167,25 @@ class Plan:
         variants = [{"bins": 1, "cepstra": 0}, {"cepstra": 0}, {"kernel": "linear"}]
         yield from (self._varied("dtcwt_rvm", "ablation", variant) for variant in variants * self.extended)
 
+    def _ablated(self, system: str, label: str) -> Job:
+        """A change names keys of the system's entry, or short keys."""
+        entry, changes = self.settings["systems"][system], self.settings["ablations"][system][label]
+        own = {key: value for key, value in changes.items() if key.partition(".")[0] in (*entry, "normalise")}
+        changed = from_entry(self.settings, apply_overrides(entry, own), f"ablations.{system}.{label}")
+        varied = vary(changed, {key: value for key, value in changes.items() if key not in own})
+        return Job(system, varied, self.everyone, "design", {"change": label}, conditions=CORE_CONDITIONS)
+
     def improved(self) -> Iterator[Job]:
         for system in papers.IMPROVED_SYSTEMS:
             yield self._main(system)
-            for label, changes in self.settings["ablations"][system].items() if self.extended else ():
-                own = {
-                    key: value
-                    for key, value in changes.items()
-                    if key in ("input", "projection", "normalise")
-                }
-                entry = from_entry(
-                    self.settings, self.settings["systems"][system] | own, f"ablations.{system}.{label}"
-                )
-                varied = vary(entry, {key: value for key, value in changes.items() if key not in own})
-                yield Job(
-                    system, varied, self.everyone, "design", {"change": label}, conditions=CORE_CONDITIONS
-                )
+            yield from (
+                self._ablated(system, label) for label in self.settings["ablations"][system] if self.extended
+            )
+        enrolment = replace(self._main("best"), purpose="enrolment", conditions=(), verification=False)
         for share in _ENROLLED_SHARES:
             circles = tuple(_rotation(self.sexes, round(1 / share)))
             if min(map(len, circles)) > 1:
-                variant = {"enrolled": len(circles[-1])}
-                yield replace(
-                    self.job("best"),
-                    purpose="enrolment",
-                    variant=variant,
-                    circles=circles,
-                    open_set=True,
-                    conditions=(),
-                )
+                yield replace(enrolment, variant={"enrolled": len(circles[-1])}, circles=circles)
 
     def crossed(self) -> Iterator[Job]:
         """Every front end with every back end."""

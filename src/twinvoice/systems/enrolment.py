@@ -14,7 +14,7 @@ from twinvoice.corpora.takes import Take
 from twinvoice.errors import TwinvoiceError
 from twinvoice.settings import build, check_value, load_settings
 from twinvoice.systems import training
-from twinvoice.systems.recipes import Recipe, grid, recipe, split_overrides, vary
+from twinvoice.systems.recipes import Recipe, for_group, grid, recipe, split_overrides, vary
 from twinvoice.systems.recognizer import Band, Recognizer
 from twinvoice.systems.store import Store
 from twinvoice.systems.system import System
@@ -29,10 +29,10 @@ def _band(chosen: Recipe, groups: dict[str, list[Recording]], plan: Segmentation
     )
     store, everyone = Store(Corpus(tuple(speakers), plan.test_seconds), folds), range(len(groups))
     training.prepare(chosen, store, everyone)
-    if len(points := grid(chosen)) > 1:
-        system = training.tune(chosen, store, everyone).system
-    else:
-        system = System(vary(chosen, points[0]), plan.rate)
+    points = grid(chosen)
+    system = System(
+        vary(chosen, training.tune(chosen, store, everyone)[0] if points[1:] else points[0]), plan.rate
+    )
     return Band(
         system, training.fit(system, store, everyone), training.open_set_threshold(system, store, everyone)
     )
@@ -53,6 +53,7 @@ def enroll(
     folds = check_value("protocol.folds", loaded["protocol"]["folds"], int)
     recordings = verify(build(CorpusSettings, loaded["corpus"], "corpus").at(Path(corpus)))
     groups = by_speaker(recordings)
+    chosen = for_group(chosen, len(groups))
     lengths = {name: sum(each.sound_seconds for each in group) for name, group in groups.items()}
     if short_of := [
         f"{name!r} has {seconds:.1f} s" for name, seconds in lengths.items() if seconds < MIN_SECONDS

@@ -1,6 +1,6 @@
 """A recipe is a system written out in full as plain data, with every name resolved and value checked.
 
-    {"normalise": "cohort", "chains": [{"features": {...}, "embedding": {...}, "back_end": {...}}]}
+    {"normalise": "cohort", "crowd": 2, "weights": [1], "chains": [{"features": {...}, "back_end": {...}}]}
 
 A fusion has several chains. A list in a back end or projection is a grid for cross-validation.
 """
@@ -97,24 +97,64 @@ def source(settings: Settings, name: Any, where: str = "input") -> dict[str, Any
     return source(settings, features) | {"embedding": _part("embedding", entry, f"embeddings.{name}", seed)}
 
 
-def from_entry(settings: Settings, entry: Mapping[str, Any], where: str) -> Recipe:
-    """The recipe of an entry of `systems`. With a list as its `input`, it is a fusion."""
+def _chain(settings: Settings, entry: Mapping[str, Any], where: str) -> dict[str, Any]:
     rest = dict(entry)
-    inputs, projection = rest.pop("input", None), rest.pop("projection", None)
+    name, projection = rest.pop("input", None), rest.pop("projection", {"kind": "standardise"})
+    chain = source(settings, name, f"{where}.input")
+    chain["back_end"] = _part("back_end", rest, where, settings["seed"])
+    if ("embedding" in chain) != ("vector" in KINDS["back_end"][rest["kind"]]):
+        wanted = "features" if "embedding" in chain else "embeddings"
+        raise TwinvoiceError(f"{where}.input: {rest['kind']} takes one of the {wanted}, not {name!r}")
+    if "embedding" in chain:
+        chain["projection"] = _part("projection", projection, f"{where}.projection", 0)
+    return chain
+
+
+def from_entry(settings: Settings, entry: Mapping[str, Any], where: str) -> Recipe:
+    """The recipe of an entry of `systems`. A fusion lists weighted `parts`; a weight of 0 drops one."""
+    rest = dict(entry)
     normalise = check_value(f"{where}.normalise", rest.pop("normalise", "cohort"), Normalisation)
-    chains = []
-    for name in inputs if isinstance(inputs, list) and inputs else [inputs]:
-        chain = source(settings, name, f"{where}.input")
-        chain["back_end"] = _part("back_end", rest, where, settings["seed"])
-        if ("embedding" in chain) != ("vector" in KINDS["back_end"][rest["kind"]]):
-            wanted = "features" if "embedding" in chain else "embeddings"
-            raise TwinvoiceError(f"{where}.input: {rest['kind']} takes one of the {wanted}, not {name!r}")
-        if "embedding" in chain:
-            chain["projection"] = _part(
-                "projection", projection or {"kind": "standardise"}, f"{where}.projection", 0
+    crowd = check_value(f"{where}.crowd", rest.pop("crowd", 2), int)
+    parts = {where: rest}
+    if rest.get("kind") == "fusion":
+        listed = check_value(f"{where}.parts", rest.get("parts"), dict)
+        parts = {
+            f"{where}.parts.{name}": dict(check_value(f"{where}.parts.{name}", p, dict))
+            for name, p in listed.items()
+        }
+        if stray := rest.keys() - {"kind", "parts"}:
+            raise unknown(
+                "key", f"{where}.{min(stray)}", (f"{where}.{key}" for key in ("parts", "normalise", "crowd"))
             )
-        chains.append(chain)
-    return {"normalise": normalise, "chains": chains}
+    weights = {
+        name: check_value(f"{name}.weight", part.pop("weight", 1), float) for name, part in parts.items()
+    }
+    if not (used := [name for name in parts if weights[name]]):
+        raise TwinvoiceError(f"{where}: every weight is 0")
+    chains = [_chain(settings, parts[name], name) for name in used]
+    return {
+        "normalise": normalise,
+        "crowd": crowd,
+        "weights": [weights[name] for name in used],
+        "chains": chains,
+    }
+
+
+def stands_alone(chain: Mapping[str, Any]) -> bool:
+    """Whether a chain's scores mean something with no other speakers to compare with."""
+    return chain["back_end"]["kind"] == "cosine" and bool(chain["embedding"].get("voices"))
+
+
+def for_group(recipe: Recipe, speakers: int) -> Recipe:
+    """Fewer speakers than `crowd` make too poor a cohort, so only the chains that need none are kept."""
+    kept = [n for n, chain in enumerate(recipe["chains"]) if stands_alone(chain)]
+    if speakers >= recipe["crowd"] or not kept:
+        return recipe
+    return (
+        recipe
+        | {"normalise": "none"}
+        | {key: [recipe[key][n] for n in kept] for key in ("chains", "weights")}
+    )
 
 
 def recipe(settings: Settings, name: Any) -> Recipe:

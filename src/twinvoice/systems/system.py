@@ -10,7 +10,7 @@ from twinvoice.corpora.audio import resample
 from twinvoice.features.framing import FrontEnd
 from twinvoice.storage import Arrays, digest, nest, unnest
 from twinvoice.systems.embeddings import Embedding
-from twinvoice.systems.recipes import Recipe, at_rate, create
+from twinvoice.systems.recipes import Recipe, at_rate, create, stands_alone
 
 Items = list[np.ndarray]  # for each clip its frames, or its rows of embeddings
 COHORT = 5
@@ -100,11 +100,7 @@ class System:
         self.recipe, self.rate = recipe, rate
         self.chains = [Chain(parts, rate) for parts in recipe["chains"]]
         self.independent = all(getattr(chain.back_end, "independent", False) for chain in self.chains)
-        # Made-up voices give a single speaker something to be told apart from.
-        self.works_alone = recipe["normalise"] == "none" and all(
-            parts["back_end"]["kind"] == "cosine" and parts["embedding"].get("voices")
-            for parts in recipe["chains"]
-        )
+        self.works_alone = recipe["normalise"] == "none" and all(map(stands_alone, recipe["chains"]))
 
     def fit(self, speakers: Sequence[Callable[[Source], Items]]) -> Arrays:
         """Learn from a loader of training items for each speaker."""
@@ -117,7 +113,9 @@ class System:
     def scorer(self, state: Arrays) -> Callable[[Callable[[Source], Items]], np.ndarray]:
         """A function from a loader of clips to their scores before normalisation."""
         parts = [(chain.source, chain.scorer(unnest(str(n), state))) for n, chain in enumerate(self.chains)]
-        return lambda load: np.mean([score(load(source)) for source, score in parts], axis=0, dtype=float)
+        return lambda load: np.average(
+            [score(load(source)) for source, score in parts], 0, self.recipe["weights"]
+        )
 
     def normalise(self, scores: np.ndarray) -> np.ndarray:
         return against_cohort(scores) if self.recipe["normalise"] == "cohort" else scores

@@ -1,7 +1,6 @@
 """Fit, cross-validate and calibrate a system. Nothing here reads any audio but the training takes."""
 
 from collections.abc import Callable, Sequence
-from dataclasses import dataclass
 from functools import partial
 from typing import Any
 
@@ -17,6 +16,7 @@ from twinvoice.systems.recipes import Recipe, grid, vary
 from twinvoice.systems.store import Store
 from twinvoice.systems.system import Items, Source, System
 
+_STRANGER_SIGMAS = 3.0
 _OPEN_SET_SMOOTHING = 0.15  # wide, since a few speakers stand for all strangers
 
 
@@ -80,28 +80,19 @@ def cross_validate(system: System, store: Store, speakers: Sequence[int]) -> Tri
     return trials
 
 
-@dataclass(frozen=True)
-class Tuned:
-    system: System
-    choice: dict[str, Any]
-    validation: Trials  # unnormalised
-
-
 def prepare(recipe: Recipe, store: Store, speakers: Sequence[int], condition: str = TRAIN) -> None:
     store.prepare([Source.of(chain, store.corpus.rate) for chain in recipe["chains"]], [condition], speakers)
 
 
-def tune(recipe: Recipe, store: Store, speakers: Sequence[int]) -> Tuned:
-    """The point of the recipe's grid with the best held-out identification, and then the best EER."""
+def tune(recipe: Recipe, store: Store, speakers: Sequence[int]) -> tuple[dict[str, Any], Trials]:
+    """The grid's point with the best held-out identification, then EER, and its unnormalised scores."""
 
-    def attempt(choice: dict[str, Any]) -> tuple[tuple[float, float], Tuned]:
+    def attempt(choice: dict[str, Any]) -> tuple[tuple[float, float], dict[str, Any], Trials]:
         system = System(vary(recipe, choice), store.corpus.rate)
         raw = cross_validate(system, store, speakers)
-        merit = float(raw.correct.mean()), -equal_error_rate(*normalised(system, raw).split())
-        return merit, Tuned(system, choice, raw)
+        return (float(raw.correct.mean()), -equal_error_rate(*normalised(system, raw).split())), choice, raw
 
-    prepare(recipe, store, speakers)
-    return max(map(attempt, grid(recipe)), key=lambda attempted: attempted[0])[1]
+    return max(map(attempt, grid(recipe)), key=lambda attempted: attempted[0])[1:]
 
 
 def verification_threshold(system: System, validation: Trials) -> float:
@@ -127,4 +118,7 @@ def open_set_threshold(system: System, store: Store, speakers: Sequence[int]) ->
     genuine, impostor = (
         np.concatenate(side) for side in zip(*each(scores, range(count), "calibrating"), strict=True)
     )
-    return balanced_threshold(genuine, impostor, _OPEN_SET_SMOOTHING)
+    # Speech from another day scores lower than any held-out training speech, so go no higher than keeping
+    # strangers out needs. The fewer speakers have played them, the less their spread is trusted.
+    enough = impostor.mean() + _STRANGER_SIGMAS * (1 + 8 / len(speakers)) * impostor.std()
+    return min(balanced_threshold(genuine, impostor, _OPEN_SET_SMOOTHING), float(enough))
