@@ -98,3 +98,39 @@ def stream(function: Callable[[T], R], items: Sequence[T], label: str | None = N
 def each(function: Callable[[T], R], items: Sequence[T], label: str | None = None) -> list[R]:
     """`stream`, collected."""
     return list(stream(function, items, label))
+
+
+@contextmanager
+def team(work: Callable[[int, int], None], most: int) -> Iterator[Callable[[], None]]:
+    """A function that runs `work(member, members)` once on each member, for many short rounds.
+
+    Bare locks wake a thread several times sooner than a pool does. `work` must not raise.
+    """
+    members = 1 if most == 1 or getattr(_thread, "is_worker", False) else min(most, core_count())
+    gates = [(threading.Lock(), threading.Lock()) for _ in range(1, members)]
+    finished = False
+
+    def serve(member: int, start: Any, done: Any) -> None:
+        while start.acquire() and not finished:
+            try:
+                work(member, members)
+            finally:
+                done.release()
+
+    def run() -> None:
+        for start, _ in gates:
+            start.release()
+        work(0, members)
+        for _, done in gates:
+            done.acquire()
+
+    for member, (start, done) in enumerate(gates, 1):
+        start.acquire(), done.acquire()
+        threading.Thread(target=serve, args=(member, start, done), daemon=True).start()
+    try:
+        yield run
+    finally:
+        finished = True
+        for start, _ in gates:
+            if start.locked():
+                start.release()

@@ -107,9 +107,7 @@ class Archive:
         except TwinvoiceError:
             raise
         except _DAMAGE as error:
-            raise TwinvoiceError(
-                f"{self.path}: damaged, or not a twinvoice {self.kind} file ({error})"
-            ) from error
+            raise TwinvoiceError(f"{self.path}: damaged, or not a twinvoice {self.kind} file ({error})") from error
 
     def __getitem__(self, name: str) -> np.ndarray:
         with self.guarded(), self._zip.open(f"{name}.npy") as member:

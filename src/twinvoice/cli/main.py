@@ -33,19 +33,11 @@ def _parser() -> argparse.ArgumentParser:
     sub = command("tables", "study", "run the whole study, into reports/<corpus.name>/", "[-h]")
     sub.epilog = "Keys are those of params.yaml, such as corpus.name=librispeech50 or systems.twsvm.C=1."
     sub = command("run", "sweep", "run one system or, with -m, a Hydra sweep", "[-h] [-m] system=NAME")
-    sub.add_argument(
-        "-m", "--multirun", action="store_true", help="run every combination of comma-separated values"
-    )
-    sub.epilog = (
-        "For example: -m system=twsvm kernel=linear,rbf C=0.01,1; or -m sweep=kernel_c launcher=joblib."
-    )
+    sub.add_argument("-m", "--multirun", action="store_true", help="run every combination of comma-separated values")
+    sub.epilog = "For example: -m system=twsvm kernel=linear,rbf C=0.01,1; or -m sweep=kernel_c launcher=joblib."
     sub = command("check", "review", "recompute a report from its stored scores")
-    sub.add_argument(
-        "report", nargs="?", type=Path, metavar="REPORT_DIR", help="by default the published one"
-    )
-    sub.add_argument(
-        "--against", type=Path, metavar="RUN_DIR", help="compare this run with the report instead"
-    )
+    sub.add_argument("report", nargs="?", type=Path, metavar="REPORT_DIR", help="by default the published one")
+    sub.add_argument("--against", type=Path, metavar="RUN_DIR", help="compare this run with the report instead")
     sub = command(
         "enroll",
         "recognition",
@@ -59,16 +51,12 @@ def _parser() -> argparse.ArgumentParser:
     identify.add_argument("model", type=Path, metavar="MODEL")
     identify.add_argument("files", nargs="+", metavar="FILE")
     identify.add_argument("--json", action="store_true", help="print a list of {file, speaker, score}")
-    verify = command(
-        "verify", "recognition", "test a claim: exit 0 if accepted, 1 if rejected, 2 on an error"
-    )
+    verify = command("verify", "recognition", "test a claim: exit 0 if accepted, 1 if rejected, 2 on an error")
     verify.add_argument("model", type=Path, metavar="MODEL")
     verify.add_argument("speaker", metavar="SPEAKER")
     verify.add_argument("file", metavar="FILE")
     for sub in identify, verify:
-        sub.add_argument(
-            "--pcm", metavar="RATE[,OFFSET[,big]]", help="read the audio as headerless 16-bit samples"
-        )
+        sub.add_argument("--pcm", metavar="RATE[,OFFSET[,big]]", help="read the audio as headerless 16-bit samples")
     sub = command("publish", "review", "copy a librispeech50 run to reports/published (for make publish)")
     sub.add_argument("run", type=Path, metavar="RUN_DIR")
     sub = command("stage", "study", "run one stage of the pipeline (for dvc.yaml)")

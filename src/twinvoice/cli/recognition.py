@@ -55,19 +55,14 @@ def identify(arguments: Namespace) -> int:
             continue
         answers.append({"file": file, "speaker": outcome.speaker, "score": outcome.score})
         if not arguments.json:
-            print(
-                file, outcome.speaker if outcome.accepted else "(stranger)", f"{outcome.score:.3f}", sep="\t"
-            )
+            print(file, outcome.speaker if outcome.accepted else "(stranger)", f"{outcome.score:.3f}", sep="\t")
     if arguments.json:
         print(json.dumps(answers, indent=1))
     return 0 if len(answers) == len(arguments.files) else ERROR
 
 
 def verify(arguments: Namespace) -> int:
-    decision = Recognizer.load(arguments.model).verify(
-        arguments.speaker, arguments.file, pcm=_pcm(arguments.pcm)
-    )
-    print(
-        f"{'accepted' if decision.accepted else 'rejected'}: score {decision.score:.3f}, threshold {decision.threshold:.3f}"
-    )
+    decision = Recognizer.load(arguments.model).verify(arguments.speaker, arguments.file, pcm=_pcm(arguments.pcm))
+    outcome = "accepted" if decision.accepted else "rejected"
+    print(f"{outcome}: score {decision.score:.3f}, threshold {decision.threshold:.3f}")
     return 0 if decision.accepted else 1

@@ -1,127 +1,125 @@
-"""`run`: one experiment or a sweep, through Hydra."""
+"""`run`: one experiment or a sweep, composed and expanded by Hydra."""
 
+import multiprocessing
 import os
 import sys
 import tempfile
 import time
 from argparse import Namespace
-from functools import reduce
+from concurrent.futures import ProcessPoolExecutor
+from concurrent.futures.process import BrokenProcessPool
+from contextlib import suppress
 from pathlib import Path
 from typing import Any
 
 import hydra
+from hydra._internal.core_plugins.basic_sweeper import BasicSweeper
 from hydra.core.hydra_config import HydraConfig
+from hydra.core.override_parser.overrides_parser import OverridesParser
 from hydra.errors import HydraException
 from omegaconf import DictConfig, OmegaConf
 from omegaconf.errors import OmegaConfBaseException
+from tqdm import tqdm
 
 from twinvoice.cli.main import ERROR, complain
+from twinvoice.cli.overrides import CONF, GROUPS, for_hydra
 from twinvoice.errors import TwinvoiceError
-from twinvoice.evaluation.experiment import run_point
-from twinvoice.evaluation.stages import corpus_label
-from twinvoice.locations import PROJECT
+from twinvoice.evaluation.experiment import Point
+from twinvoice.parallel import core_count
 from twinvoice.reporting.ranking import summarise
-from twinvoice.settings import apply_overrides, load_settings, load_yaml, unknown
-from twinvoice.storage import read_json, write_json
-from twinvoice.systems import recipes
+from twinvoice.settings import apply_overrides, load_settings
+from twinvoice.storage import read_json
 
-CONF = PROJECT / "conf"
-_SECTIONS = (
-    "study",
-    "seed",
-    "corpus",
-    "segments",
-    "protocol",
-    "timing",
-    "features",
-    "embeddings",
-    "systems",
-    "crossed",
-    "ablations",
-)
+MAX_POINTS = 10_000
+_VERSION = "1.3"
+
+
+def _point(config: Any, words: list[str], folder: Path) -> Point:
+    return Point(config, dict(word.lstrip("+").partition("=")[::2] for word in words), folder)
 
 
 def job(config: DictConfig) -> None:
-    """Runs wherever the launcher puts it. A failure is recorded, so that the other points go on."""
+    """A point as a Hydra job, wherever a launcher puts it."""
     running = HydraConfig.get()
-    folder, settings = Path(running.runtime.output_dir), OmegaConf.to_container(config)
-    assert isinstance(settings, dict)
-    changes = {
-        str(key): value for key, value in settings.items() if key not in _SECTIONS and value is not None
-    }
-    overrides = dict(word.lstrip("+").partition("=")[::2] for word in running.overrides.task)
-    point: dict[str, Any] = {"overrides": overrides, "corpus": corpus_label(str(settings["corpus"]["name"]))}
-    write_json(folder / "point.json", point | {"error": "stopped before it finished"})
-    try:
-        scores, figures = run_point(settings, changes.pop("system"), changes, os.environ["TWINVOICE_SWEEP"])  # type: ignore[arg-type]
-        scores.save(folder / "scores.npz")
-        point |= {"figures": figures, "choice": scores.choice, "recipe": scores.recipe}
-    except Exception as error:
-        point["error"] = str(error) if isinstance(error, TwinvoiceError | OSError) else repr(error)
-    write_json(folder / "point.json", point)
+    _point(OmegaConf.to_container(config), running.overrides.task, Path(running.runtime.output_dir)).run()
 
 
-def _for_hydra(override: str, settings: dict[str, Any]) -> str:
-    """Check the key, and mark it so that a user need not know whether Hydra has seen it before."""
-    key, equals, value = override.lstrip("+").partition("=")
-    if not equals:
-        raise TwinvoiceError(f"{override!r} is not of the form key=value")
-    if key.startswith("hydra"):
-        return override
-    if key in ("sweep", "launcher", "experiment"):
-        if value not in (known := sorted(path.stem for path in (CONF / key).glob("*.yaml"))):
-            raise unknown(key, value, known)
-        return f"{key}={value}"
-    path = key.split(".")
-    if path[0] in _SECTIONS or len(path) > 1:
-        apply_overrides(settings, {key: {}})
-    elif key not in settings and key not in recipes.all_keys():
-        raise unknown("key", key, ["system", *recipes.all_keys()])
-    one_path = key in ("corpus.path", "corpus.name") and ("," not in value or Path(value).exists())
-    if one_path and not value.startswith(("'", '"')):
-        value = "'" + value.replace("'", "\\'") + "'"
-    is_new = path[-1] not in reduce(dict.__getitem__, path[:-1], settings)
-    return f"{'+' * is_new}{key}={value}"
+def _launch(words: list[str], folder: Path) -> None:
+    os.environ["HYDRA_FULL_ERROR"] = "1"
+    sys.argv = ["twinvoice run", "--config-path", str(CONF), "--multirun", *words, f"hydra.sweep.dir='{folder}'"]
+    hydra.main(config_path=None, config_name="config", version_base=_VERSION)(job)()
+
+
+def _expand(words: list[str], folder: Path, multirun: bool) -> list[Point]:
+    """The points that Hydra's sweeper would launch, from one composition instead of two for each."""
+    fixed = [word for word in words if word.partition("=")[0] in GROUPS]
+    with hydra.initialize_config_dir(str(CONF), version_base=_VERSION):
+        config: Any = OmegaConf.to_container(hydra.compose("config", fixed, return_hydra_config=True))
+    axes = {key: f"{key}={values}" for key, values in (config.pop("hydra")["sweeper"]["params"] or {}).items()}
+    axes |= {word.partition("=")[0]: word for word in words if word not in fixed}
+    parser = OverridesParser.create()
+    parsed, count = parser.parse_overrides(list(axes.values())), 1
+    for axis in (axis for axis in parsed if axis.is_sweep_override()):
+        if not (multirun or any(word.startswith("sweep=") for word in fixed)):
+            raise TwinvoiceError(f"{axis.key_or_group} has several values; add -m to sweep them")
+        count *= sum(1 for _ in zip(axis.sweep_iterator(), range(MAX_POINTS + 1), strict=False))
+    if count > MAX_POINTS:
+        raise TwinvoiceError(f"the sweep has more points than the limit of {MAX_POINTS}")
+    points = []
+    for number, own in enumerate(BasicSweeper.split_arguments(parsed, None)[0]):
+        values = {override.key_or_group: override.value() for override in parser.parse_overrides(own)}
+        settings = apply_overrides(dict.fromkeys(key for key in values if "." not in key) | config, values)
+        points.append(_point(settings, own, folder / str(number)))
+    return points
+
+
+def _run_here(points: list[Point]) -> None:
+    """The first point loads the features. Where it is safe to fork, copies of it then share the rest."""
+    for point in points:
+        point.record("stopped before it finished")
+    points[0].run()
+    workers, rest = min(core_count(), len(points) // 2), points[1:]
+    progress = {"desc": "points", "total": len(rest), "delay": 2, "mininterval": 0.2 if sys.stderr.isatty() else 15}
+    if workers < 2 or sys.platform != "linux":
+        list(tqdm(map(Point.run, rest), **progress))
+        return
+    fork = multiprocessing.get_context("fork")
+    with (
+        suppress(BrokenProcessPool),
+        ProcessPoolExecutor(workers, fork, os.environ.update, ({"TWINVOICE_THREADS": "1"},)) as pool,
+    ):
+        list(tqdm(pool.map(Point.run, rest), **progress))
+
+
+def _output_folder(chosen: list[str]) -> Path:
+    if not chosen:
+        Path("multirun").mkdir(exist_ok=True)
+        return Path("multirun", Path(tempfile.mkdtemp(prefix=time.strftime("%Y-%m-%d_%H-%M-%S_"), dir="multirun")).name)
+    folder = Path(chosen[-1].partition("=")[2])
+    if folder.is_dir() and any(folder.iterdir()):
+        raise TwinvoiceError(f"{folder}: not empty; a sweep needs a folder of its own")
+    return folder
 
 
 def run(arguments: Namespace) -> int:
-    settings = load_settings() | load_yaml(CONF / "config.yaml")
-    words = [_for_hydra(override, settings) for override in arguments.overrides]
-    multirun = arguments.multirun or any(word.startswith("sweep=") for word in words)
-    chosen = [
-        word.partition("=")[2] for word in words if word.startswith(("hydra.sweep.dir=", "hydra.run.dir="))
-    ]
-    if chosen and Path(chosen[-1]).is_dir() and any(Path(chosen[-1]).iterdir()):
-        raise TwinvoiceError(f"{chosen[-1]}: not empty; a sweep needs a folder of its own")
-    if not chosen:
-        Path("multirun").mkdir(exist_ok=True)
-    folder = Path(
-        chosen[-1]
-        if chosen
-        else os.path.relpath(tempfile.mkdtemp(prefix=time.strftime("%Y-%m-%d_%H-%M-%S_"), dir="multirun"))
-    )
-    os.environ |= {"HYDRA_FULL_ERROR": "1", "TWINVOICE_SWEEP": f"{folder.resolve()} {time.time_ns()}"}
-    sys.argv = ["twinvoice run", "--config-path", str(CONF), *["--multirun"] * multirun, *words]
-    sys.argv += [f"hydra.sweep.dir='{folder}'", f"hydra.run.dir='{folder}/0'"]
+    words = for_hydra(arguments.overrides, load_settings())
+    chosen = [word for word in words if word.startswith(("hydra.sweep.dir=", "hydra.run.dir="))]
+    folder, words = _output_folder(chosen), [word for word in words if word not in chosen]
     try:
-        hydra.main(config_path=None, config_name="config", version_base="1.3")(job)()
+        if any(word.lstrip("+").startswith(("launcher=", "hydra")) for word in words):
+            _launch(words, folder)
+        else:
+            _run_here(_expand(words, folder, arguments.multirun))
     except (HydraException, OmegaConfBaseException) as error:
-        raise TwinvoiceError(" ".join(str(error).split("\n")[:2]).replace("++", "")) from error
+        raise TwinvoiceError(" ".join(str(error).split("\n")[:2]) + f" (in {' '.join(arguments.overrides)})") from error
     finally:
-        found = sorted(
-            folder.glob("*/point.json"), key=lambda path: (len(path.parent.name), path.parent.name)
-        )
+        found = sorted(folder.glob("*/point.json"), key=lambda path: (len(path.parent.name), path.parent.name))
         points = [read_json(path) for path in found]
-        if len(points) > 1 or any("figures" in point for point in points):
+        if any("figures" in point for point in points):
             print(summarise(points, folder).text(), end="")
     errors: dict[str, list[str]] = {}
-    for point in points:
-        if "error" in point:
-            errors.setdefault(point["error"], []).append(" ".join(map("=".join, point["overrides"].items())))
+    for point in (point for point in points if "error" in point):
+        errors.setdefault(point["error"], []).append(" ".join(map("=".join, point["overrides"].items())))
     for message, where in errors.items():
-        complain(
-            message
-            if len(points) == 1
-            else f"{len(where)} point(s) failed, the first at {where[0]}: {message}"
-        )
+        complain(message if len(points) == 1 else f"{len(where)} point(s) failed, the first at {where[0]}: {message}")
     return ERROR if errors else 0

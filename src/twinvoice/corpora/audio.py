@@ -89,9 +89,7 @@ def _without_silence(block: np.ndarray, rate: int) -> tuple[np.ndarray, int]:
     if not len(runs):
         return block, 0
     lengths = runs[:, 1] - runs[:, 0]
-    return np.concatenate(np.split(block, runs.ravel())[::2]), int(
-        lengths[lengths < PAUSE_SECONDS * rate].sum()
-    )
+    return np.concatenate(np.split(block, runs.ravel())[::2]), int(lengths[lengths < PAUSE_SECONDS * rate].sum())
 
 
 def inspect(recording: Recording) -> Recording:

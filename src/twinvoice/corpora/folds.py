@@ -48,9 +48,7 @@ def _same_speech(take: Take, block: Clip) -> list[Clip]:
 def _windows(block: Clip, length: float) -> tuple[Clip, ...]:
     count = min(_MOST_WINDOWS, max(1, round((block[1] - block[0]) / length)))
     length = min(length, block[1] - block[0])
-    return tuple(
-        (start, start + length) for start in np.linspace(block[0], block[1] - length, count).tolist()
-    )
+    return tuple((start, start + length) for start in np.linspace(block[0], block[1] - length, count).tolist())
 
 
 def make_folds(take: Take, count: int, window_seconds: float) -> list[Fold]:

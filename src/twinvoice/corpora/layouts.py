@@ -11,9 +11,10 @@ from twinvoice.corpora.tables import parse_sex, read_csv_manifest, read_kaldi, r
 from twinvoice.errors import TwinvoiceError
 
 # Formats that cannot be decoded are listed too: such a file is an error, not something to pass over.
-AUDIO_SUFFIXES = frozenset(
-    ".wav .wave .flac .ogg .oga .opus .mp3 .sph .nist .aif .aiff .aifc .au .snd .caf .w64 .rf64 .raw .pcm "
-    ".m4a .mp4 .aac .wma .shn .amr .webm .3gp .wv1 .wv2".split()
+_AUDIO = re.compile(
+    r"\.(wave?|flac|og[ga]|opus|mp[34]|sph|nist|aif[fc]?|au|snd|caf|w64|rf64|raw|pcm"
+    r"|m4a|aac|wma|shn|amr|webm|3gp|wv[12])",
+    re.IGNORECASE,
 )
 _LIBRISPEECH = re.compile(r"(\d+)-\d+-\d+")
 _PDA = re.compile(r"PDA[sm](\d+)_(\d+)_\d+", re.IGNORECASE)
@@ -27,7 +28,7 @@ def _visible(folder: Path) -> list[Path]:
 def _audio_files(folder: Path, above: tuple[Path, ...] = ()) -> Iterator[Path]:
     for path in _visible(folder):
         if not path.is_dir():
-            if path.suffix.lower() in AUDIO_SUFFIXES:
+            if _AUDIO.fullmatch(path.suffix):
                 yield path
         elif path.resolve() not in above:  # a link back up would never end
             yield from _audio_files(path, (*above, folder.resolve()))
@@ -91,9 +92,7 @@ def _recognise(root: Path, files: list[Path]) -> str:
         return "pda"
     if all(_AHUMADA.fullmatch(path.stem) for path in files):
         return "ahumada"
-    in_tree = (
-        (match := _LIBRISPEECH.fullmatch(path.stem)) and match[1] == path.parent.parent.name for path in files
-    )
+    in_tree = ((match := _LIBRISPEECH.fullmatch(path.stem)) and match[1] == path.parent.parent.name for path in files)
     return "librispeech" if (root / "SPEAKERS.TXT").is_file() or all(in_tree) else "folders"
 
 
@@ -108,9 +107,7 @@ def find_recordings(path: Path, layout: str = "auto", pcm: dict | None = None) -
         recordings = read_kaldi(root)
     else:
         files = list(_audio_files(root))
-        recordings = (
-            _BY_FILES[_recognise(root, files) if layout == "auto" else layout](root, files) if files else []
-        )
+        recordings = _BY_FILES[_recognise(root, files) if layout == "auto" else layout](root, files) if files else []
     if not recordings:
         raise TwinvoiceError(f"{path}: no audio files")
     stated = {key: value for key, value in (pcm or {}).items() if value is not None}

@@ -70,9 +70,7 @@ def librispeech50() -> list[Recording]:
     if local := os.environ.get("TWINVOICE_LIBRISPEECH"):
         root = Path(local).expanduser().resolve()
         if missing := [row["path"] for row in rows if not (root / row["path"]).is_file()]:
-            raise TwinvoiceError(
-                f"TWINVOICE_LIBRISPEECH: {root} lacks {missing[0]} ({len(missing)} files missing)"
-            )
+            raise TwinvoiceError(f"TWINVOICE_LIBRISPEECH: {root} lacks {missing[0]} ({len(missing)} files missing)")
     else:
         root = cache_folder() / "LibriSpeech"
         download([row["path"] for row in rows], root)

@@ -1,7 +1,7 @@
 """The one description of a corpus that every layout is turned into."""
 
 import unicodedata
-from dataclasses import asdict, dataclass
+from dataclasses import asdict, dataclass, replace
 from pathlib import Path
 from typing import Any
 
@@ -49,14 +49,12 @@ def speaker_name(text: str) -> str:
 def to_record(recording: Recording, folder: Path) -> dict[str, Any]:
     """JSON form. Audio kept under `folder` is named relative to it, so the folder can move."""
     path, folder = Path(recording.path), folder.resolve()
-    return asdict(recording) | {
-        "path": str(path.relative_to(folder) if path.is_relative_to(folder) else path)
-    }
+    return asdict(recording) | {"path": str(path.relative_to(folder) if path.is_relative_to(folder) else path)}
 
 
 def from_record(record: dict[str, Any], folder: Path) -> Recording:
     pcm = record["pcm"] and Pcm(**record["pcm"])
-    return Recording(**record | {"path": str(folder.resolve() / record["path"]), "pcm": pcm})
+    return replace(Recording(**record), path=str(folder / record["path"]), pcm=pcm)
 
 
 def write_manifest(path: Path, recordings: list[Recording]) -> None:
@@ -64,4 +62,5 @@ def write_manifest(path: Path, recordings: list[Recording]) -> None:
 
 
 def read_manifest(path: Path) -> list[Recording]:
-    return [from_record(record, path.parent) for record in read_json(path)]
+    folder = path.resolve().parent
+    return [from_record(record, folder) for record in read_json(path)]

@@ -13,7 +13,6 @@ from twinvoice.errors import TwinvoiceError
 from twinvoice.parallel import each
 from twinvoice.settings import build
 
-
 UNUSED_PATH = "data/recordings"  # the default of corpus.path, which the named corpora do not read
 
 
@@ -41,13 +40,9 @@ class CorpusSettings:
 
     def __post_init__(self) -> None:
         if not re.fullmatch(r"\w[\w .-]{0,99}", self.name) or self.name.lower().rstrip(". ") == "published":
-            raise TwinvoiceError(
-                f"corpus.name must be a plain folder name other than 'published', not {self.name!r}"
-            )
+            raise TwinvoiceError(f"corpus.name must be a plain folder name other than 'published', not {self.name!r}")
         if self.name in ("builtin", "librispeech50") and self.path not in (None, UNUSED_PATH):
-            raise TwinvoiceError(
-                f"corpus.path is set, so corpus.name must be a name of your own, not {self.name}"
-            )
+            raise TwinvoiceError(f"corpus.path is set, so corpus.name must be a name of your own, not {self.name}")
         build(Voices, self.builtin, "corpus.builtin")
         build(StatedPcm, self.pcm, "corpus.pcm")
 
@@ -87,16 +82,11 @@ def verify(listed: list[Recording]) -> list[Recording]:
         if recording.sex and sexes.setdefault(recording.speaker, recording.sex) != recording.sex:
             raise TwinvoiceError(f"{recording.path}: speaker {recording.speaker!r} is listed as both M and F")
     if len({recording.speaker for recording in listed}) < 2:
-        raise TwinvoiceError(
-            f"{listed[0].path}: the corpus has one speaker, {listed[0].speaker!r}; it needs two"
-        )
+        raise TwinvoiceError(f"{listed[0].path}: the corpus has one speaker, {listed[0].speaker!r}; it needs two")
     recordings = each(_measure, listed, "reading")
     first: dict[str, Recording] = {}
     for recording in recordings:
         other = first.setdefault(recording.pcm_md5, recording)
         if other.speaker != recording.speaker:
             raise TwinvoiceError(f"{recording.path}: the same audio as {other.path}, under another speaker")
-    return [
-        replace(one, sex=sexes.get(one.speaker, ""), utterance=one.utterance or one.pcm_md5)
-        for one in recordings
-    ]
+    return [replace(one, sex=sexes.get(one.speaker, ""), utterance=one.utterance or one.pcm_md5) for one in recordings]

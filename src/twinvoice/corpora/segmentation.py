@@ -26,9 +26,7 @@ class Segmentation:
     rate: int = 16000
 
     def shape(self, role: str) -> tuple[int, float]:
-        return (
-            (self.train_count, self.train_seconds) if role == TRAIN else (self.test_count, self.test_seconds)
-        )
+        return (self.train_count, self.train_seconds) if role == TRAIN else (self.test_count, self.test_seconds)
 
     def needs(self, role: str) -> float:
         count, seconds = self.shape(role)
@@ -60,18 +58,16 @@ class Corpus:
             shape = {key: getattr(take, key) for key in ("count", "seconds", "rate", "skip")}
             return shape | {"recordings": [to_record(each, path.parent) for each in take.recordings]}
 
-        speakers = [
-            (s.name, s.sex, {role: record(take) for role, take in s.takes.items()}) for s in self.speakers
-        ]
+        speakers = [(s.name, s.sex, {role: record(take) for role, take in s.takes.items()}) for s in self.speakers]
         write_json(path, {"test_seconds": self.test_seconds, "speakers": speakers})
 
     @classmethod
     def load(cls, path: Path) -> "Corpus":
         def take(record: dict[str, Any]) -> Take:
-            recordings = tuple(from_record(each, path.parent) for each in record["recordings"])
-            return Take(**record | {"recordings": recordings})
+            recordings = tuple(from_record(each, folder) for each in record["recordings"])
+            return replace(Take(**record), recordings=recordings)
 
-        stored = read_json(path)
+        stored, folder = read_json(path), path.resolve().parent
         speakers = (
             Speaker(name, sex, {role: take(record) for role, record in takes.items()})
             for name, sex, takes in stored["speakers"]
@@ -124,9 +120,7 @@ def _takes(recordings: list[Recording], plan: Segmentation) -> dict[str, Take] |
         skip = test_skip if role == TEST else 0.0
         if _length(members) - skip < plan.needs(role):
             return None
-        takes[role] = Take(
-            tuple(_first(members, plan.needs(role) + skip)), *plan.shape(role), plan.rate, skip
-        )
+        takes[role] = Take(tuple(_first(members, plan.needs(role) + skip)), *plan.shape(role), plan.rate, skip)
     return takes
 
 
@@ -150,9 +144,7 @@ def _smaller(plan: Segmentation) -> Iterator[Segmentation]:
 def _shortage(groups: dict[str, list[Recording]], short: list[str], plan: Segmentation) -> TwinvoiceError:
     def holdings(name: str) -> str:
         roles = dict.fromkeys(each.role for each in groups[name])
-        amounts = (
-            f"{_length([r for r in groups[name] if r.role == role]):.1f} s {role}".strip() for role in roles
-        )
+        amounts = (f"{_length([r for r in groups[name] if r.role == role]):.1f} s {role}".strip() for role in roles)
         return f"{name!r} has {' + '.join(amounts)} in {len(groups[name])} file(s)"
 
     fitting = next((p for p in _smaller(plan) if all(_takes(group, p) for group in groups.values())), None)
@@ -193,6 +185,4 @@ def segment(recordings: list[Recording], plan: Segmentation) -> Corpus:
     takes = {name: _takes(group, plan) or {} for name, group in groups.items()}
     if short := [name for name in groups if not takes[name]]:
         raise _shortage(groups, short, plan)
-    return Corpus(
-        tuple(Speaker(name, groups[name][0].sex, takes[name]) for name in groups), plan.test_seconds
-    )
+    return Corpus(tuple(Speaker(name, groups[name][0].sex, takes[name]) for name in groups), plan.test_seconds)

@@ -77,9 +77,7 @@ def _speak(
         t = phase / open_share
         value = (voicing[step] * (2 * t - 3 * t * t) if t < 1.0 else 0.0) + hiss[step] * noise[n]
         for k in range(5):
-            value = (
-                poles[step, k, 0] * value + poles[step, k, 1] * past[k, 0] + poles[step, k, 2] * past[k, 1]
-            )
+            value = poles[step, k, 0] * value + poles[step, k, 1] * past[k, 0] + poles[step, k, 2] * past[k, 1]
             past[k, 1] = past[k, 0]
             past[k, 0] = value
         out[n] = value
@@ -129,13 +127,11 @@ def generate(folder: Path, *, speakers: int, seconds: float, seed: int) -> list[
         voice = _Voice.draw(rng, sex)
         home, away = np.eye(6)[0] + rng.normal(0, 0.08, (2, 6))
         (folder / name).mkdir(parents=True, exist_ok=True)
-        recordings = []
+        recordings: list[Recording] = []
         for role in (TRAIN, TEST, CROSS) if number % 10 < 4 else (TRAIN, TEST):
             spoken = 0.0
             while spoken < seconds:
-                samples = _utterance(
-                    voice, away if role == CROSS else home, int(rng.integers(800, 1600)), rng
-                )
+                samples = _utterance(voice, away if role == CROSS else home, int(rng.integers(800, 1600)), rng)
                 path = folder.resolve() / name / f"{len(recordings):03d}.wav"
                 soundfile.write(path, samples, RATE)
                 recordings.append(Recording(str(path), name, sex, role))

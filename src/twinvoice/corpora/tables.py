@@ -20,9 +20,7 @@ def read_text(path: Path) -> str:
     if not path.is_file():
         raise TwinvoiceError(f"{path}: no such file")
     if path.stat().st_size > MAX_TEXT_BYTES:
-        raise TwinvoiceError(
-            f"{path}: larger than the limit of {MAX_TEXT_BYTES >> 20} MB for a list of files"
-        )
+        raise TwinvoiceError(f"{path}: larger than the limit of {MAX_TEXT_BYTES >> 20} MB for a list of files")
     text = from_bytes(path.read_bytes(), cp_isolation=["utf_8", "utf_16", "cp1252"], threshold=1).best()
     if text is None:
         raise TwinvoiceError(f"{path}: not a text file; save it as CSV in UTF-8")
@@ -49,9 +47,7 @@ def _rows(path: Path) -> Iterator[tuple[str, dict[str, str]]]:
                 cells = [cell.strip() for cell in cells]
                 where = f"{path}, line {number}"
                 if any(cells[len(header) :]):
-                    raise TwinvoiceError(
-                        f"{where}: more cells than columns; quote cells that hold {delimiter!r}"
-                    )
+                    raise TwinvoiceError(f"{where}: more cells than columns; quote cells that hold {delimiter!r}")
                 if any(cells) and [cell.lower() for cell in cells] != header:
                     yield where, dict.fromkeys(_COLUMNS, "") | dict(zip(header, cells, strict=False))
             return
@@ -79,9 +75,7 @@ def read_csv_manifest(path: Path) -> list[Recording]:
         if not audio.is_file():
             raise TwinvoiceError(f"{where}: no such file: {audio}")
         sex = parse_sex(row["sex"], where)
-        recordings.append(
-            Recording(str(audio), speaker_name(row["speaker"]), sex, role, row.get("utterance", ""))
-        )
+        recordings.append(Recording(str(audio), speaker_name(row["speaker"]), sex, role, row.get("utterance", "")))
     return recordings
 
 
@@ -98,9 +92,7 @@ def _kaldi_table(path: Path) -> dict[str, str]:
 
 def _kaldi_audio(folder: Path, key: str, entry: str) -> Path:
     if entry.endswith("|") or entry.startswith("|") or entry == "-":
-        raise TwinvoiceError(
-            f"{folder / 'wav.scp'}: {key} is a piped command, which is never run; list files"
-        )
+        raise TwinvoiceError(f"{folder / 'wav.scp'}: {key} is a piped command, which is never run; list files")
     # Kaldi reads relative paths from the recipe's folder, which holds data/<name>/.
     for base in (folder, folder.parent, folder.parent.parent, Path.cwd()):
         if (base / entry).is_file():
@@ -122,9 +114,7 @@ def read_kaldi(folder: Path) -> list[Recording]:
     sexes = _kaldi_table(folder / "spk2gender") if (folder / "spk2gender").exists() else {}
     spans: dict[str, tuple[str, float, float | None]] = {key: (key, 0.0, None) for key in audio}
     if (folder / "segments").exists():
-        spans = {
-            key: _kaldi_span(folder, key, entry) for key, entry in _kaldi_table(folder / "segments").items()
-        }
+        spans = {key: _kaldi_span(folder, key, entry) for key, entry in _kaldi_table(folder / "segments").items()}
     if unmatched := sorted(spans.keys() ^ speakers.keys()):
         raise TwinvoiceError(f"{folder / 'utt2spk'}: {unmatched[0]} lacks either a speaker or audio")
     recordings = []
@@ -132,7 +122,5 @@ def read_kaldi(folder: Path) -> list[Recording]:
         if source not in audio:
             raise TwinvoiceError(f"{folder / 'segments'}: {key} names {source}, which is not in wav.scp")
         sex = parse_sex(sexes.get(speakers[key], ""), str(folder / "spk2gender"))
-        recordings.append(
-            Recording(str(audio[source]), speaker_name(speakers[key]), sex, "", key, start, end)
-        )
+        recordings.append(Recording(str(audio[source]), speaker_name(speakers[key]), sex, "", key, start, end))
     return recordings

@@ -33,9 +33,7 @@ class Take:
     @cached_property
     def edges(self) -> np.ndarray:
         """Where each recording begins and the last ends, counted in segments."""
-        return (
-            np.cumsum([0, *(recording.seconds for recording in self.recordings)]) - self.skip
-        ) / self.seconds
+        return (np.cumsum([0, *(recording.seconds for recording in self.recordings)]) - self.skip) / self.seconds
 
     @cached_property
     def checksum(self) -> str:

@@ -35,10 +35,7 @@ class Claim:
 
     def decide(self) -> tuple[str, str]:
         """The verdict, and the comparison that is least favourable to the claim."""
-        rank = {
-            name: (FAILS, INCONCLUSIVE, HOLDS).index(self._verdict(each))
-            for name, each in self.effects.items()
-        }
+        rank = {name: (FAILS, INCONCLUSIVE, HOLDS).index(self._verdict(each)) for name, each in self.effects.items()}
         deciding = min(self.effects, key=lambda name: (rank[name], self.effects[name].value))
         return self._verdict(self.effects[deciding]), deciding
 
@@ -62,9 +59,7 @@ def _paper1(study: Study, repeat: int) -> Iterator[Claim]:
     def side(purpose: str, system: str = "twsvm") -> list[tuple[dict, Estimate]]:
         return [(job.variant, study.identification(job)) for job in study.select(purpose, system, repeat)]
 
-    yield Claim(
-        "twsvm_beats_svm", 1, "Twin SVM beats the SVM on embeddings", {"twsvm - svm": twin - rate["svm"]}
-    )
+    yield Claim("twsvm_beats_svm", 1, "Twin SVM beats the SVM on embeddings", {"twsvm - svm": twin - rate["svm"]})
     effect = {"twsvm - svm_frames": twin - rate["svm_frames"]}
     yield Claim("twsvm_beats_svm_frames", 1, "Twin SVM beats the SVM on frames", effect)
     effect = {"twsvm - gmm": twin - rate["gmm"]}
@@ -75,18 +70,12 @@ def _paper1(study: Study, repeat: int) -> Iterator[Claim]:
         yield Claim("gmm_degrades_faster", 1, "The GMM degrades faster with less training speech", effect)
     if len(sizes := study.by_test_size(study.main("twsvm", repeat))) > 1:
         effect = {f"{max(sizes)} - {min(sizes)} test segments": sizes[max(sizes)] - sizes[min(sizes)]}
-        yield Claim(
-            "slow_fall_segments", 1, "The rate falls slowly with more test segments", effect, -FALLS_SLOWLY
-        )
+        yield Claim("slow_fall_segments", 1, "The rate falls slowly with more test segments", effect, -FALLS_SLOWLY)
     for variant, few in side("speaker_count")[:1]:
         effect = {f"{len(study.sexes)} - {variant['speakers']} speakers": twin - few}
-        yield Claim(
-            "slow_fall_speakers", 1, "The rate falls slowly with more speakers", effect, -FALLS_SLOWLY
-        )
+        yield Claim("slow_fall_speakers", 1, "The rate falls slowly with more speakers", effect, -FALLS_SLOWLY)
     effect = _times(study, "paper1", "svm", "twsvm", "training")
-    yield Claim(
-        "twsvm_trains_faster", 1, "Twin SVM trains faster than the SVM", effect, unit="ratio", timed=True
-    )
+    yield Claim("twsvm_trains_faster", 1, "Twin SVM trains faster than the SVM", effect, unit="ratio", timed=True)
     effect = _times(study, "paper1", "svm_osqp", "twsvm_osqp", "training")
     text = "Twin SVM trains faster than the SVM when both use OSQP"
     yield Claim("twsvm_trains_faster_osqp", 1, text, effect, unit="ratio", timed=True)
@@ -134,9 +123,7 @@ def _paper2(study: Study, repeat: int) -> Iterator[Claim]:
             "ratio",
         )
     effects = {
-        "energy variation under shifts, DWT / DT-CWT": _ratio_of_means(
-            study, study.shift["dwt"], study.shift["dtcwt"]
-        )
+        "energy variation under shifts, DWT / DT-CWT": _ratio_of_means(study, study.shift["dwt"], study.shift["dtcwt"])
     }
     yield Claim("shift_invariant", 2, "DT-CWT is more shift-invariant than the DWT", effects, unit="ratio")
     gains = [

@@ -75,16 +75,12 @@ class _Bench:
         return self.system.scorer(self.state)(lambda _: self.tested_on)
 
 
-def time_systems(
-    recipes: dict[str, Recipe], corpus: Corpus, speakers: Sequence[int], repeats: int
-) -> dict[str, Any]:
+def time_systems(recipes: dict[str, Recipe], corpus: Corpus, speakers: Sequence[int], repeats: int) -> dict[str, Any]:
     """Seconds on one thread for each step, with the systems taken in turn within each repeat."""
     roles = (TRAIN, "test")
     audio = each(lambda s: [list(corpus.speakers[s].takes[role].segments()) for role in roles], speakers)
     if "twsvm" in recipes:
-        recipes = recipes | {
-            f"{name}_osqp": vary(recipes[name], {"solver": "osqp"}) for name in ("twsvm", "svm")
-        }
+        recipes = recipes | {f"{name}_osqp": vary(recipes[name], {"solver": "osqp"}) for name in ("twsvm", "svm")}
     seconds: dict[str, dict[str, list[float]]] = {name: {step: [] for step in STEPS} for name in recipes}
     with single_threaded():
         shared: dict = {}

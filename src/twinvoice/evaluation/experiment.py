@@ -1,7 +1,7 @@
 """One system with one set of settings: a point of a sweep. Points share audio work through a disk cache."""
 
 import json
-from dataclasses import asdict
+from dataclasses import asdict, dataclass
 from functools import lru_cache
 from pathlib import Path
 from typing import Any
@@ -11,16 +11,32 @@ from filelock import FileLock
 from twinvoice.corpora.manifest import Recording, read_manifest, write_manifest
 from twinvoice.corpora.prepare import CorpusSettings, verify
 from twinvoice.corpora.segmentation import Segmentation, segment
+from twinvoice.errors import TwinvoiceError
 from twinvoice.evaluation import jobs
 from twinvoice.evaluation.plan import Job, Protocol
 from twinvoice.evaluation.scores import Scores
+from twinvoice.evaluation.stages import corpus_label
 from twinvoice.locations import cache_folder
 from twinvoice.metrics.detection import equal_error_rate
 from twinvoice.parallel import each, one_blas_thread
 from twinvoice.settings import Settings, build
-from twinvoice.storage import digest, file_digest, replacing
+from twinvoice.storage import digest, file_digest, replacing, write_json
 from twinvoice.systems.recipes import recipe, vary
 from twinvoice.systems.store import Store, code_digest, shared_memory
+
+_SECTIONS = (
+    "study",
+    "seed",
+    "corpus",
+    "segments",
+    "protocol",
+    "timing",
+    "features",
+    "embeddings",
+    "systems",
+    "crossed",
+    "ablations",
+)
 
 
 def _listed(corpus: CorpusSettings) -> list[Recording]:
@@ -49,17 +65,35 @@ def _store(sweep: str, described: str) -> Store:
     return Store(segment(recordings, plan), folds, remember=remember)
 
 
-def run_point(
-    settings: Settings, system: str, changes: dict[str, Any], sweep: str
-) -> tuple[Scores, dict[str, float]]:
-    """The scores, and the figures in percent from cross-validation on training audio and from the test."""
-    varied = vary(recipe(settings, system), changes)
-    store = _store(sweep, json.dumps([settings[key] for key in ("corpus", "segments", "protocol")]))
-    job = Job(system, varied, tuple(range(len(store.corpus.speakers))), "sweep")
-    with one_blas_thread():
-        scores = jobs.score(job, jobs.train(job, store), store)
-    figures = {}
-    for prefix, trials in ("cv", scores.trials["validation"]), ("test", scores.trials["matched"]):
-        figures[f"{prefix}_identification"] = round(100 * float(trials.correct.mean()), 4)
-        figures[f"{prefix}_eer"] = round(100 * equal_error_rate(*trials.split()), 4)
-    return scores, figures
+@dataclass(frozen=True)
+class Point:
+    config: Settings  # params.yaml, with `system` and short keys on top
+    overrides: dict[str, str]  # as typed
+    folder: Path
+
+    def record(self, error: str | None = None, **outcome: Any) -> None:
+        described = {"overrides": self.overrides, "corpus": corpus_label(str(self.config["corpus"]["name"]))}
+        write_json(self.folder / "point.json", described | ({"error": error} if error else outcome))
+
+    def _score(self) -> Scores:
+        config = self.config
+        changes = {key: value for key, value in config.items() if key not in _SECTIONS and value is not None}
+        varied = vary(recipe(config, changes.pop("system", None)), changes)
+        sweep = self.folder.resolve().parent
+        store = _store(str(sweep), json.dumps([config[key] for key in ("corpus", "segments", "protocol")]))
+        job = Job(config["system"], varied, tuple(range(len(store.corpus.speakers))), "sweep")
+        with one_blas_thread():
+            return jobs.score(job, jobs.train(job, store), store)
+
+    def run(self) -> None:
+        """Write the scores and the figures, in percent. A failure is recorded, so other points go on."""
+        self.record("stopped before it finished")
+        try:
+            scores, figures = self._score(), {}
+            scores.save(self.folder / "scores.npz")
+            for prefix, trials in ("cv", scores.trials["validation"]), ("test", scores.trials["matched"]):
+                figures[f"{prefix}_identification"] = round(100 * float(trials.correct.mean()), 4)
+                figures[f"{prefix}_eer"] = round(100 * equal_error_rate(*trials.split()), 4)
+            self.record(figures=figures, choice=scores.choice, recipe=scores.recipe)
+        except Exception as error:
+            self.record(str(error) if isinstance(error, TwinvoiceError | OSError) else repr(error))

@@ -78,9 +78,7 @@ def _raw(
     condition: str,
 ) -> Trials:
     counts = {speaker: store.take(speaker, condition).count for speaker in store.present(condition, tested)}
-    return training.raw_trials(
-        system, state, enrolled, counts, lambda source, s: store.segments(source, s, condition)
-    )
+    return training.raw_trials(system, state, enrolled, counts, lambda source, s: store.segments(source, s, condition))
 
 
 def score(job: Job, trained: Trained, store: Store) -> Scores:
@@ -99,9 +97,7 @@ def score(job: Job, trained: Trained, store: Store) -> Scores:
             else:
                 within = _raw(own, state, store, circle, job.speakers, condition)
             trials[f"circle{number}/{condition}"] = training.normalised(own, within)
-    if "validation/scores" in trained.arrays and (
-        job.purpose == "sweep" or (job.purpose, job.repeat) == ("main", 0)
-    ):
+    if "validation/scores" in trained.arrays and (job.purpose == "sweep" or (job.purpose, job.repeat) == ("main", 0)):
         trials["validation"] = trials_from("validation", trained.arrays)
     vectors = model["0/vectors"].tolist() if "0/vectors" in model else None
     return Scores.of(job, system.recipe, trained.choice, trained.thresholds, trials, vectors)

@@ -51,9 +51,7 @@ class Job:
 
 def balanced(sexes: list[str], count: int) -> tuple[int, ...]:
     """The first `count` speakers, taking the sexes in turn."""
-    order = sorted(
-        range(len(sexes)), key=lambda speaker: (sexes[:speaker].count(sexes[speaker]), sexes[speaker])
-    )
+    order = sorted(range(len(sexes)), key=lambda speaker: (sexes[:speaker].count(sexes[speaker]), sexes[speaker]))
     return tuple(sorted(order[:count]))
 
 
@@ -117,8 +115,7 @@ class Plan:
         """A column of Cong et al.'s Table I, with the runs behind their claims about data size."""
         main, total = self._main(system), len(self.everyone)
         by_sex = {
-            name: tuple(s for s in self.everyone if self.sexes[s] == name[0].upper())
-            for name in papers.SUBSETS[:2]
+            name: tuple(s for s in self.everyone if self.sexes[s] == name[0].upper()) for name in papers.SUBSETS[:2]
         }
         subsets = [
             replace(self.job(system), purpose="subset", variant={"subset": name}, speakers=members)
@@ -131,30 +128,22 @@ class Plan:
         ]
         counts = sorted({max(2, round(total * fifths / 5)) for fifths in range(1, 5)} - {total})
         fewer = [
-            self._side(
-                system, "speaker_count", {"speakers": n}, speakers=balanced(self.sexes, n), follows=main.name
-            )
+            self._side(system, "speaker_count", {"speakers": n}, speakers=balanced(self.sexes, n), follows=main.name)
             for n in counts
         ]
         repeated = [main] + less_speech[:1] * (system in ("twsvm", "gmm")) + fewer[:1] * (system == "twsvm")
-        return self._repeated(repeated) + [
-            job for job in subsets + less_speech + fewer if job not in repeated
-        ]
+        return self._repeated(repeated) + [job for job in subsets + less_speech + fewer if job not in repeated]
 
     def eq7(self) -> Iterator[Job]:
         """The two classifiers of the eq. 7 embedding."""
         for system in papers.EQ7_SYSTEMS:
             yield from self._table_i(system)
-            widths = dict.fromkeys(
-                point["gamma"] for point in grid(self.job(system).recipe) if "gamma" in point
-            )
+            widths = dict.fromkeys(point["gamma"] for point in grid(self.job(system).recipe) if "gamma" in point)
             yield from (self._varied(system, "kernel_width", {"gamma": gamma}) for gamma in widths)
         if "components" in keys(self.job("twsvm").recipe):
             yield self._varied("twsvm", "ablation", {"components": 1})
-            variants = [{"components": n} for n in (2, 4, 8, 16)] + [
-                {"distance": "perpendicular"},
-                {"planes": "both"},
-            ]
+            variants: list[dict] = [{"components": n} for n in (2, 4, 8, 16)]
+            variants += [{"distance": "perpendicular"}, {"planes": "both"}]
             variants += [{"epsilon": epsilon} for epsilon in (1e-5, 1.0)]
             yield from (self._varied("twsvm", "ablation", variant) for variant in variants * self.extended)
 
@@ -178,9 +167,7 @@ class Plan:
     def improved(self) -> Iterator[Job]:
         for system in papers.IMPROVED_SYSTEMS:
             yield self._main(system)
-            yield from (
-                self._ablated(system, label) for label in self.settings["ablations"][system] if self.extended
-            )
+            yield from (self._ablated(system, label) for label in self.settings["ablations"][system] if self.extended)
         enrolment = replace(self._main("best"), purpose="enrolment", conditions=(), verification=False)
         for share in _ENROLLED_SHARES:
             circles = tuple(_rotation(self.sexes, round(1 / share)))
@@ -190,9 +177,7 @@ class Plan:
     def crossed(self) -> Iterator[Job]:
         """Every front end with every back end."""
         crossed = self.settings["crossed"]
-        for (front, inputs), (back, entry) in product(
-            crossed["front_ends"].items(), crossed["back_ends"].items()
-        ):
+        for (front, inputs), (back, entry) in product(crossed["front_ends"].items(), crossed["back_ends"].items()):
             wanted = entry | {"input": inputs[entry["input"]]}
             made = from_entry(self.settings, wanted, f"crossed.back_ends.{back}")
             job = Job(
@@ -208,9 +193,7 @@ class Plan:
     def sweep(self) -> Iterator[Job]:
         """The points of conf/sweep/kernel_c.yaml."""
         axes = load_yaml(PROJECT / "conf" / "sweep" / "kernel_c.yaml")["hydra"]["sweeper"]["params"]
-        systems, kernels, penalties = (
-            axes[key].replace(" ", "").split(",") for key in ("system", "kernel", "C")
-        )
+        systems, kernels, penalties = (axes[key].replace(" ", "").split(",") for key in ("system", "kernel", "C"))
         for system, kernel in product(systems, kernels):
             jobs = [self._varied(system, "sweep", {"kernel": kernel, "C": float(C)}) for C in penalties]
             yield from self._repeated(jobs) if (system, kernel) == ("twsvm", "rbf") else jobs

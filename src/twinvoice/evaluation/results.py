@@ -27,17 +27,13 @@ class _JobRows:
     def __init__(self, study: Study, job: Scores) -> None:
         self.study, self.job = study, job
 
-    def _rows(
-        self, table: str, condition: str, figures: dict[str, Estimate], **columns: Any
-    ) -> Iterator[Row]:
+    def _rows(self, table: str, condition: str, figures: dict[str, Estimate], **columns: Any) -> Iterator[Row]:
         job = self.job
         variant = job.variant | ({"repeat": job.repeat} if job.repeat else {})
-        subset = variant.pop("subset", "all")
+        subset = str(variant.pop("subset", "all"))
         tried = job.trials.get(condition) or job.trials.get("matched")
         for metric, figure in figures.items():
-            published = (
-                papers.PUBLISHED.get((table, job.system, subset, metric)) if condition == "matched" else None
-            )
+            published = papers.PUBLISHED.get((table, job.system, subset, metric)) if condition == "matched" else None
             low, high = figure.interval
             yield {
                 "table": table,
@@ -66,9 +62,7 @@ class _JobRows:
     def _open_set(self, table: str) -> Iterator[Row]:
         for condition in ("matched", "cross_chapter"):
             if figures := self.study.open_set(self.job, condition):
-                enrolled = round(
-                    float(np.mean([len(t.enrolled) for t in self.job.circles(condition, "open_set")]))
-                )
+                enrolled = round(float(np.mean([len(t.enrolled) for t in self.job.circles(condition, "open_set")])))
                 yield from self._rows(table, condition, figures, variant=f"enrolled={enrolled}")
 
     def _main(self) -> Iterator[Row]:
@@ -76,12 +70,8 @@ class _JobRows:
         if system in papers.PAPER1_SYSTEMS:
             yield from self._identification("paper1_table1")
             for size, figure in study.by_test_size(job).items():
-                yield from self._rows(
-                    "test_size", "matched", {"identification": figure}, variant=f"segments={size}"
-                )
-            yield from self._identification(
-                "training_size", variant=f"segments={study.corpus['train_count']}"
-            )
+                yield from self._rows("test_size", "matched", {"identification": figure}, variant=f"segments={size}")
+            yield from self._identification("training_size", variant=f"segments={study.corpus['train_count']}")
             yield from self._identification("speaker_count", variant=f"speakers={len(study.sexes)}")
         for condition in ("matched", "strangers") if system in papers.VERIFICATION_SYSTEMS else ():
             yield from self._rows("paper2_table1", condition, study.verification(job, condition))
@@ -107,9 +97,7 @@ class _JobRows:
             yield from self._open_set("enrolment")
         else:
             for condition in job.trials:
-                yield from self._identification(
-                    "paper1_table1" if job.purpose == "subset" else job.purpose, condition
-                )
+                yield from self._identification("paper1_table1" if job.purpose == "subset" else job.purpose, condition)
                 if job.purpose == "design":
                     yield from self._rows(
                         "design", condition, {"eer": self.study.bootstrap.detection(job.trials[condition])[0]}
@@ -145,10 +133,7 @@ def verdict_rows(study: Study) -> list[Row]:
                     "verdict": verdict,
                 }
                 | {"comparison": comparison, "unit": claim.unit, "timed": claim.timed}
-                | {
-                    key: round(exp(value) if claim.unit == "ratio" else 100 * value, 4) + 0.0
-                    for key, value in figures
-                }
+                | {key: round(exp(value) if claim.unit == "ratio" else 100 * value, 4) + 0.0 for key, value in figures}
                 | {"corpus": study.corpus["label"]}
             )
     return rows
@@ -171,9 +156,7 @@ def timing_rows(study: Study) -> list[Row]:
                         "seconds": round(float(np.median(seconds)), 6),
                         "fastest": round(float(seconds.min()), 6),
                         "slowest": round(float(seconds.max()), 6),
-                        "ratio": round(
-                            float(np.median(seconds) / np.median(study.seconds(group, reference, step))), 4
-                        ),
+                        "ratio": round(float(np.median(seconds) / np.median(study.seconds(group, reference, step))), 4),
                         "published": paper,
                         "published_ratio": paper and round(paper / papers.SECONDS[reference], 4),
                         "repeats": len(seconds),

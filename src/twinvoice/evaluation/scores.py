@@ -92,11 +92,12 @@ class Scores:
         with archive.guarded():
             header = {key: value for key, value in archive.header.items() if key not in ("format", "version")}
             arrays = archive.arrays()
-            return cls(**header | {"trials": {name: trials_from(name, arrays) for name in header["trials"]}})
+            header["trials"] = {name: trials_from(name, arrays) for name in header["trials"]}
+            return cls(**header)
 
     def circles(self, condition: str, kind: str) -> list[Trials]:
         """The trials of each circle, measured from its threshold of this `kind`; none if there is none."""
-        found = []
+        found: list[Trials] = []
         while (threshold := self.thresholds.get(f"circle{len(found)}/{kind}")) is not None:
             if (trials := self.trials.get(f"circle{len(found)}/{condition}")) is None:
                 break
@@ -122,8 +123,4 @@ def read_scores(folder: Path) -> list[Scores]:
 
 
 def altered_files(folder: Path) -> list[Path]:
-    return [
-        folder / name
-        for name, listed in read_json(folder / INDEX).items()
-        if file_digest(folder / name) != listed
-    ]
+    return [folder / name for name, listed in read_json(folder / INDEX).items() if file_digest(folder / name) != listed]

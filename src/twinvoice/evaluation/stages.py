@@ -76,9 +76,7 @@ class Pipeline:
         write_json(self.report / "evidence" / "corpus.json", description)
 
     def extract(self, family: str) -> None:
-        names = [
-            name for name, entry in self.settings["features"].items() if entry.get("kind") in FAMILIES[family]
-        ]
+        names = [name for name, entry in self.settings["features"].items() if entry.get("kind") in FAMILIES[family]]
         self._store().export(self.work / f"{family}.npz", [self._source(name) for name in names], _EXTRACTED)
 
     def embed(self) -> None:
@@ -105,9 +103,7 @@ class Pipeline:
 
     def shift(self) -> None:
         front_ends = {name: self._source(name).front_end for name in ("dtcwt", "dwt")}
-        write_json(
-            self.report / "evidence" / "shift.json", evidence.shift_variation(front_ends, self._corpus)
-        )
+        write_json(self.report / "evidence" / "shift.json", evidence.shift_variation(front_ends, self._corpus))
 
     def time(self, paper: str) -> None:
         """Times each system with the settings that cross-validation chose for it."""

@@ -20,9 +20,7 @@ class Study:
     def __init__(self, folder: Path) -> None:
         self.corpus: dict[str, Any] = read_json(folder / "evidence" / "corpus.json")
         self.shift: dict[str, list[float]] = read_json(folder / "evidence" / "shift.json")
-        self.timings = {
-            name: read_json(folder / "evidence" / f"timing_{name}.json") for name in TIMING_GROUPS
-        }
+        self.timings = {name: read_json(folder / "evidence" / f"timing_{name}.json") for name in TIMING_GROUPS}
         self.jobs = [scores for group in GROUPS for scores in read_scores(folder / "scores" / group)]
         self.sexes: list[str] = self.corpus["sexes"]
         self.bootstrap = Bootstrap(len(self.sexes))

@@ -7,15 +7,8 @@ from functools import cache
 import numpy as np
 
 from twinvoice.errors import TwinvoiceError
-from twinvoice.features.framing import (
-    FrontEnd,
-    as_signal,
-    band_energies,
-    to_cepstra,
-    fft_length,
-    frames,
-    log_energy,
-)
+from twinvoice.features.framing import FrontEnd, as_signal, frame_starts, log_energy, to_cepstra
+from twinvoice.features.spectra import band_energies, fft_length
 
 
 @cache
@@ -56,8 +49,8 @@ class FilterBank(FrontEnd):
         emphasised[0] = signal[0]
         np.multiply(signal[:-1], np.float32(-self.preemphasis), out=emphasised[1:])
         emphasised[1:] += signal[1:]
-        framed = frames(emphasised, self.frame_length, max(1, round(self.rate * self.hop_ms / 1000)))
-        return band_energies(framed, np.hamming(self.frame_length).astype(np.float32), self.bank)
+        starts = frame_starts(len(signal), self.frame_length, max(1, round(self.rate * self.hop_ms / 1000)))
+        return band_energies(emphasised, starts, np.hamming(self.frame_length), self.bank)
 
 
 @dataclass(frozen=True, kw_only=True)

@@ -7,7 +7,8 @@ import numpy as np
 
 from twinvoice.errors import TwinvoiceError
 from twinvoice.features.cepstra import FilterBank
-from twinvoice.features.framing import FLOOR, fft_length
+from twinvoice.features.framing import FLOOR
+from twinvoice.features.spectra import fft_length
 
 
 def equal_loudness(hertz: np.ndarray) -> np.ndarray:

@@ -7,8 +7,8 @@ import numpy as np
 
 from twinvoice.errors import TwinvoiceError
 from twinvoice.features.dual_tree import FirstFilters, LaterFilters, dual_tree
-from twinvoice.features.framing import FrontEnd, band_energies, frames, log_energy, to_cepstra
-
+from twinvoice.features.framing import FrontEnd, frame_starts, log_energy, to_cepstra
+from twinvoice.features.spectra import band_energies, fft_length
 
 Wavelet = Literal["haar", "db2", "db4", "db7", "db10", "sym4", "sym7", "sym10", "coif2"]
 
@@ -53,21 +53,19 @@ class SubBandSpectra(_Wavelet):
 
     def __call__(self, signal: np.ndarray) -> np.ndarray:
         if self.frame < 2 << self.levels:
-            raise TwinvoiceError(
-                f"levels: {self.levels} needs a frame of {2 << self.levels}, not {self.frame}"
-            )
-        starts = np.arange(len(frames(signal, self.frame, self.hop))) * self.hop
+            raise TwinvoiceError(f"levels: {self.levels} needs a frame of {2 << self.levels}, not {self.frame}")
+        starts = frame_starts(len(signal), self.frame, self.hop)
         octaves = []
         for level, band in enumerate(self.sub_bands(signal), 1):
             length = self.frame >> level
             # An octave fills the first half of its band's spectrum, mirrored by the decimation.
-            used = np.arange(length // 2)
+            used = np.arange(fft_length(length) // 2)
             slices = min(self.bins, len(used))
             bank = np.eye(slices, dtype=np.float32)[slices - 1 - used * slices // len(used)]
             if level == 1:
                 bank = bank[:, : max(1, round((2 * self.top - 1) * slices))]
-            window = np.hanning(length + 2)[1:-1].astype(np.float32)
-            octaves.append(band_energies(frames(band, length, 1)[starts >> level], window, bank))
+            window = np.hanning(length + 2)[1:-1]
+            octaves.append(band_energies(band, starts >> level, window, bank))
         spectra = log_energy(np.hstack(octaves[::-1]))
         return to_cepstra(spectra, min(self.cepstra, spectra.shape[1] - 1))
 
@@ -103,9 +101,7 @@ class AmWavelet(_Wavelet):
         from scipy.fft import irfft, next_fast_len, rfft
 
         if min(self.frame, self.hop) < 1 << self.levels:
-            raise TwinvoiceError(
-                f"levels: {self.levels} needs a frame and hop of at least {1 << self.levels}"
-            )
+            raise TwinvoiceError(f"levels: {self.levels} needs a frame and hop of at least {1 << self.levels}")
         size = next_fast_len(len(signal), real=True)
         quadrature = irfft(rfft(signal, size) * np.complex64(-1j), size)[: len(signal)]
         packets = np.sqrt(signal**2 + quadrature**2)[None]
@@ -113,5 +109,6 @@ class AmWavelet(_Wavelet):
             pairs = np.stack(pywt.dwt(packets, self.wavelet, "periodization"), axis=1)
             pairs[1::2] = pairs[1::2, ::-1]  # every second packet is mirrored in frequency
             packets = pairs.reshape(-1, pairs.shape[-1])
-        framed = frames(packets**2, self.frame >> self.levels, self.hop >> self.levels)
-        return to_cepstra(log_energy(np.einsum("bfk->fb", framed)), self.cepstra)
+        starts, power = frame_starts(len(signal), self.frame, self.hop) >> self.levels, (packets**2).T.copy()
+        energies = np.sum([power[starts + step] for step in range(self.frame >> self.levels)], axis=0)
+        return to_cepstra(log_energy(energies), self.cepstra)

@@ -34,9 +34,7 @@ class Estimate:
         bound = None
         if self.bound and other.bound:
             bound = (self.bound[0] - other.bound[1], self.bound[1] - other.bound[0])
-        return Estimate(
-            self.value - other.value, self.replicates - other.replicates, min(self.n, other.n), bound
-        )
+        return Estimate(self.value - other.value, self.replicates - other.replicates, min(self.n, other.n), bound)
 
 
 def mean_of(estimates: Sequence[Estimate]) -> Estimate:
@@ -66,9 +64,7 @@ class Bootstrap:
     def average(self, values: np.ndarray, speakers: np.ndarray) -> Estimate:
         """The mean of one value for each segment."""
         sums, totals = (np.bincount(speakers, each, self.count) for each in (values, None))
-        return Estimate(
-            float(np.mean(values)), _ratio(self.weights @ sums, self.weights @ totals), len(values)
-        )
+        return Estimate(float(np.mean(values)), _ratio(self.weights @ sums, self.weights @ totals), len(values))
 
     def rate(self, events: np.ndarray, speakers: np.ndarray) -> Estimate:
         """The share of segments for which `events` is true."""
@@ -104,9 +100,7 @@ class Bootstrap:
     def _curves(self, trials: Trials, genuine: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
         """FAR and FRR, replicates by thresholds."""
         thresholds = np.unique(genuine)
-        thresholds = thresholds[
-            np.unique(np.rint(np.geomspace(1, len(thresholds), _THRESHOLDS)).astype(int)) - 1
-        ]
+        thresholds = thresholds[np.unique(np.rint(np.geomspace(1, len(thresholds), _THRESHOLDS)).astype(int)) - 1]
         steps = len(thresholds) + 1
         own = np.zeros((self.count, steps))
         np.add.at(own, (trials.speakers[trials.known], np.searchsorted(thresholds, genuine, "right")), 1)
@@ -124,14 +118,12 @@ class Bootstrap:
             value = float(measure(*points))
             bound = _exact_bound(0, len(genuine)) if value == 0 else None
             estimates.append(
-                Estimate(
-                    value, np.where(empty, np.nan, measure(*curves)), len(genuine) + len(impostor), bound
-                )
+                Estimate(value, np.where(empty, np.nan, measure(*curves)), len(genuine) + len(impostor), bound)
             )
         return estimates[0], estimates[1]
 
 
-def log_ratio(numerators: Sequence[float], denominators: Sequence[float]) -> Estimate:
+def log_ratio(numerators: np.ndarray, denominators: np.ndarray) -> Estimate:
     """The mean log ratio of paired repeats, with Student's 95% interval."""
     from scipy.special import stdtrit
 

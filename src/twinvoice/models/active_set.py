@@ -162,11 +162,11 @@ def solve(
                 rows[i, j] = F[chosen[i], j]
         if rows.size:
             Q = np.dot(rows, rows.T)
+        low_rank = np.dot(part.T, part)
         for i in range(size):
-            for j in range(size if scale else 0):
-                Q[i, j] = scale * (Q[i, j] if rows.size else gram[chosen[i], chosen[j]])
-            for r in range(len(V)):
-                _add_scaled(Q[i], sign * part[r, i], part[r])
+            for j in range(size):
+                shared = gram[chosen[i], chosen[j]] if scale and not rows.size else Q[i, j]
+                Q[i, j] = scale * shared + sign * low_rank[i, j]
         _solve_small(Q, small, slope, C, tol / 2)
         through_v, through_f = np.zeros(len(V)), np.zeros(rows.shape[1])
         for i in range(size):

@@ -21,7 +21,7 @@ def _compile(x: Any) -> Callable:
     real: Any
     whole: Any
     real, whole, bits, bias, degree = (
-        (np.float32, np.int32, 23, 127, 7) if x == types.float32 else (np.float64, np.int64, 52, 1023, 12)
+        (np.float32, np.int32, 23, 127, 6) if x == types.float32 else (np.float64, np.int64, 52, 1023, 11)
     )
     lowest, log2e, rounder = real(LOWEST), real(1 / log(2)), real(1.5 * 2**bits + bias)
     ln2_high, ln2_low = real(0.693359375), real(log(2) - 0.693359375)

@@ -68,9 +68,7 @@ class DiagonalGMM(DensityMixin, BaseEstimator):
             )
         self.weights_, self.means_, self.covariances_ = mixture
         if not self.converged_:
-            warnings.warn(
-                f"EM did not converge in {self.max_iter} iterations", ConvergenceWarning, stacklevel=2
-            )
+            warnings.warn(f"EM did not converge in {self.max_iter} iterations", ConvergenceWarning, stacklevel=2)
         return self
 
     def _mixture(self) -> Mixture:
@@ -88,7 +86,7 @@ class DiagonalGMM(DensityMixin, BaseEstimator):
 
     def score(self, X: Any, y: Any = None) -> float:
         """The mean log-likelihood."""
-        return float(self.score_samples(X).mean())
+        return float(self._apply(Scorer.mean_log_likelihood, X))
 
     def predict_proba(self, X: Any) -> np.ndarray:
         """The posterior of each component (eq. 6)."""

@@ -54,6 +54,4 @@ class Kernel:
     def expand(self, X: np.ndarray, basis: np.ndarray, weights: np.ndarray) -> np.ndarray:
         """K(X, basis) @ weights, a block of rows at a time."""
         step = max(1, _BLOCK_VALUES // max(1, len(basis)))
-        return np.concatenate(
-            [self(X[start : start + step], basis) @ weights for start in range(0, len(X), step)]
-        )
+        return np.concatenate([self(X[start : start + step], basis) @ weights for start in range(0, len(X), step)])

@@ -40,9 +40,7 @@ def fit_one_against_rest(
         for _ in range(2):
             active = change * (slack > 0)
             slope = rowwise(w, direction) - 2 * C * rowwise(active, slack)
-            step = -slope / np.maximum(
-                rowwise(direction, direction) + 2 * C * rowwise(active, active), 1e-300
-            )
+            step = -slope / np.maximum(rowwise(direction, direction) + 2 * C * rowwise(active, active), 1e-300)
             w += step[:, None] * direction
             slack -= step[:, None].astype(X.dtype) * change
     return w.T

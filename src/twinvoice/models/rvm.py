@@ -95,9 +95,7 @@ class RVC(KernelClassifier):
         self.n_iter_ = int(iterations.max())
         self.converged_ = self.n_iter_ < self.max_iter
         if not self.converged_:
-            warnings.warn(
-                f"RVC did not converge in {self.max_iter} iterations", ConvergenceWarning, stacklevel=2
-            )
+            warnings.warn(f"RVC did not converge in {self.max_iter} iterations", ConvergenceWarning, stacklevel=2)
         return self
 
     def decision_function(self, X: Any) -> np.ndarray:

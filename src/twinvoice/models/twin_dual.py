@@ -8,9 +8,10 @@ and the plane is -(H'H + eps I)^-1 G'a. The solvers all see Q as `scale` FF' + `
 """
 
 from dataclasses import dataclass
+from typing import NamedTuple
 
 import numpy as np
-from scipy.linalg import blas, lapack, qr
+from scipy.linalg import blas, lapack
 
 from twinvoice.errors import TwinvoiceError
 
@@ -19,40 +20,40 @@ _MAX_CANCELLATION = 1e9  # leaves Q about seven digits
 
 @dataclass(frozen=True)
 class Design:
-    """F, and FF' unless the basis is reduced, in which case `gram` is empty."""
+    """F, and FF' unless that is too large or too little used, in which case `gram` is empty."""
 
     rows: np.ndarray
     gram: np.ndarray
     largest: float  # on the diagonal of FF'
 
 
-@dataclass(frozen=True)
-class Dual:
+class Dual(NamedTuple):
     design: Design
     own: np.ndarray  # a mask of the rows in H
     epsilon: float
     scale: float
     sign: float
     factor: np.ndarray  # V
-    triangle: np.ndarray  # the lower Cholesky factor behind V
+    root: np.ndarray  # the small matrix behind V, which `plane` needs again
 
     @classmethod
     def of(cls, design: Design, own: np.ndarray, epsilon: float) -> "Dual":
-        F, members = design.rows, np.flatnonzero(own)
+        F, (members,) = design.rows, own.nonzero()
         if len(members) < F.shape[1] and design.largest < _MAX_CANCELLATION * epsilon:
             # By Woodbury's identity Q = (GG' - GH' (HH' + eps I)^-1 HG') / eps. So all planes share
             # FF', and each factorises only a matrix as small as its own class.
             cross = design.gram[members] if design.gram.size else F[members] @ F.T
-            inner = cross[:, members]
-            inner.flat[:: len(members) + 1] += epsilon
+            inner = cross.take(members, axis=1)
+            inner.ravel()[:: len(members) + 1] += epsilon
             triangle = lapack.dpotrf(inner, lower=True)[0]
             factor = blas.dtrsm(epsilon**-0.5, triangle, cross.T, side=1, lower=True, trans_a=1).T
             return cls(design, own, epsilon, 1 / epsilon, -1.0, factor, triangle)
-        # Where that difference would cancel, a QR factorisation gives Q as a plain product.
-        stacked = np.vstack([F[members], np.sqrt(epsilon) * np.eye(F.shape[1])])
-        triangle = qr(stacked, mode="r", check_finite=False)[0][: F.shape[1]].T
-        factor = blas.dtrsm(1.0, triangle, F, side=1, lower=True, trans_a=1).T
-        return cls(design, own, epsilon, 0.0, 1.0, factor, triangle)
+        # Where that difference would cancel, take V = (H'H + eps I)^-1/2 F' and Q as a plain product.
+        # By the SVD of H, that inverse root is (I - R'R) / sqrt(eps).
+        _, values, axes = np.linalg.svd(F[members], full_matrices=False)
+        root = axes * np.sqrt(1 - np.sqrt(epsilon / (values**2 + epsilon)))[:, None]
+        factor = np.ascontiguousarray((F.T - root.T @ (root @ F.T)) / np.sqrt(epsilon))
+        return cls(design, own, epsilon, 0.0, 1.0, factor, root)
 
     def hessian(self) -> np.ndarray:
         """Q in full, for a general solver."""
@@ -63,14 +64,11 @@ class Dual:
 
     def plane(self, multipliers: np.ndarray) -> np.ndarray:
         """The weights, bias last, from multipliers for all rows (zero in the own class)."""
-        support = np.flatnonzero(multipliers)
-        solved = blas.dtrsv(
-            self.triangle, self.factor[:, support] @ multipliers[support], lower=True, trans=1
-        )
+        F, (support,), pulled = self.design.rows, multipliers.nonzero(), self.factor @ multipliers
         if not self.scale:
-            return -solved
-        F = self.design.rows
-        return solved @ F[self.own] / np.sqrt(self.epsilon) - multipliers[support] @ F[support] / self.epsilon
+            return (self.root.T @ (self.root @ pulled) - pulled) / self.epsilon**0.5
+        solved = blas.dtrsv(self.root, pulled, lower=True, trans=1)
+        return solved @ F[self.own] / self.epsilon**0.5 - multipliers[support] @ F[support] / self.epsilon
 
 
 def solve_box_with_osqp(hessian: np.ndarray, C: float, tol: float, **equality: np.ndarray) -> np.ndarray:

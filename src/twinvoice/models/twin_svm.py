@@ -117,7 +117,9 @@ class TwinSVC(KernelClassifier):
             F[start : start + _GRAM_BLOCK, :-1] = self.kernel_(X[start : start + _GRAM_BLOCK], self.basis_)
 
         each(fill, range(0, len(X), _GRAM_BLOCK))
-        gram = _gram(F) if len(self.basis_) >= len(X) else np.zeros((0, 0))
+        # FF' pays for itself when many planes share it; without it each plane works through F.
+        shared = len(X) <= 100 * len(self.classes_) and len(X) ** 2 * 8 <= self.max_kernel_mb * 2**20
+        gram = _gram(F) if shared or len(self.basis_) >= len(X) else np.zeros((0, 0))
         return Design(F, gram, float(np.einsum("ij,ij->i", F, F).max()))
 
     def _solve(self, design: Design, own: np.ndarray, C: float) -> tuple[np.ndarray, np.ndarray, int]:
@@ -154,9 +156,7 @@ class TwinSVC(KernelClassifier):
         self.n_iter_ = max(1, int(rounds.max()))
         self.converged_ = bool(rounds.max() < self.max_iter)
         if not self.converged_:
-            warnings.warn(
-                "the dual did not converge; scale X or raise epsilon", ConvergenceWarning, stacklevel=2
-            )
+            warnings.warn("the dual did not converge; scale X or raise epsilon", ConvergenceWarning, stacklevel=2)
         return self
 
     def _all_distances(self, X: Any) -> np.ndarray:

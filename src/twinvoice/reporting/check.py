@@ -12,7 +12,7 @@ from twinvoice.errors import TwinvoiceError
 from twinvoice.evaluation.plan import GROUPS
 from twinvoice.evaluation.results import Row
 from twinvoice.evaluation.scores import altered_files
-from twinvoice.reporting.documents import documents, quoted_tables, quotable
+from twinvoice.reporting.documents import documents, quotable, quoted_tables
 from twinvoice.reporting.report import Report
 from twinvoice.reporting.tables import effect
 from twinvoice.storage import read_json
@@ -85,10 +85,7 @@ def _page(report: Report) -> Iterator[str]:
             yield f"{path}: the table {name} is not what the scores give"
     text = html.unescape(re.sub(r"<[^>]*>", "", page))
     for row in report.rows["verdicts.csv"]:
-        if (
-            not row["repeat"]
-            and f"{row['verdict']}{row['text']}{row['comparison']}: {effect(row)}" not in text
-        ):
+        if not row["repeat"] and f"{row['verdict']}{row['text']}{row['comparison']}: {effect(row)}" not in text:
             yield f"{path}: the verdict {row['claim']} is not what the scores give"
 
 
@@ -97,9 +94,7 @@ def differences(folder: Path) -> Iterator[str]:
     if not (folder / "scores").is_dir():
         raise TwinvoiceError(f"{folder}: not a report, since it has no scores folder")
     for group in GROUPS:
-        yield from (
-            f"{path}: altered since it was written" for path in altered_files(folder / "scores" / group)
-        )
+        yield from (f"{path}: altered since it was written" for path in altered_files(folder / "scores" / group))
     report = Report(folder)
     for name, rows in report.rows.items():
         yield from _cells(folder / name, rows)
@@ -122,9 +117,7 @@ def compare_runs(reference: Path, run: Path) -> tuple[list[str], str]:
         raise TwinvoiceError(f"{run} was run on other audio, or other segments, than {reference}")
     old, new = (_keyed(_stored(folder / "results.csv"), "results.csv") for folder in (reference, run))
     problems = [
-        f"{key}: missing from {run}"
-        for key, row in old.items()
-        if key not in new and row["table"].startswith("paper")
+        f"{key}: missing from {run}" for key, row in old.items() if key not in new and row["table"].startswith("paper")
     ]
     shared = [key for key in new if key in old]
     for key in shared:
@@ -137,8 +130,8 @@ def compare_runs(reference: Path, run: Path) -> tuple[list[str], str]:
     verdicts = [key for key in new if key in old and new[key]["timed"] == "False"]
     for key in verdicts:
         if new[key]["verdict"] != old[key]["verdict"]:
-            problems.append(
-                f"{key}: {new[key]['verdict']} in {run}, but {old[key]['verdict']} in {reference}"
-            )
-    summary = f"{len(shared)} figures ({equal} exactly, the rest within {DECISIONS} decisions) and {len(verdicts)} verdicts"
+            problems.append(f"{key}: {new[key]['verdict']} in {run}, but {old[key]['verdict']} in {reference}")
+    summary = (
+        f"{len(shared)} figures ({equal} exactly, the rest within {DECISIONS} decisions) and {len(verdicts)} verdicts"
+    )
     return problems, summary

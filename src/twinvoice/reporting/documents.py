@@ -42,8 +42,7 @@ def quotable(report: Report) -> dict[str, str]:
         choices,
     )
     return {
-        name: table.markdown()
-        for name, table in (report.tables | {"verdicts_brief": brief, "choices": opened}).items()
+        name: table.markdown() for name, table in (report.tables | {"verdicts_brief": brief, "choices": opened}).items()
     }
 
 
@@ -62,9 +61,7 @@ def publish(run: Path, target: Path) -> None:
     tables, texts = quotable(report), {path: path.read_text(encoding="utf-8") for path in documents(target)}
     for path, text in texts.items():
         if lacking := [name for name, _, _ in quoted_tables(text) if name not in tables]:
-            raise TwinvoiceError(
-                f"{path} quotes the table {lacking[0]}, which {run} lacks; run with study=extended"
-            )
+            raise TwinvoiceError(f"{path} quotes the table {lacking[0]}, which {run} lacks; run with study=extended")
     with replacing(target) as scratch:
         shutil.copytree(run, scratch, ignore=shutil.ignore_patterns(".*"))
     for path, text in texts.items():

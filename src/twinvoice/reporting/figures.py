@@ -34,15 +34,11 @@ class Figures:
 
     def _curves(self, axes: Any, table: str, label: str) -> None:
         rows = self._rows(table, condition="matched")
-        rows = rows.assign(x=[float(variant.partition("=")[2]) for variant in rows["variant"]]).sort_values(
-            "x"
-        )
+        rows = rows.assign(x=[float(variant.partition("=")[2]) for variant in rows["variant"]]).sort_values("x")
         for number, system in enumerate(papers.PAPER1_SYSTEMS):
             if len(own := rows[rows["system"] == system]):
                 axes.plot(own["x"], own["value"], label=system, **series(number))
-                axes.fill_between(
-                    own["x"], own["ci_low"], own["ci_high"], color=COLOURS[number], alpha=0.12, lw=0
-                )
+                axes.fill_between(own["x"], own["ci_low"], own["ci_high"], color=COLOURS[number], alpha=0.12, lw=0)
         axes.set(xlabel=label, ylabel="Identified, %")
         axes.set_xticks(rows["x"].unique(), [f"{x:g}" for x in rows["x"].unique()])
 
@@ -82,23 +78,17 @@ class Figures:
         return figure
 
     def _dots(self, axes: Any, rows: pd.DataFrame, y: np.ndarray, number: int, label: str) -> None:
-        axes.errorbar(
-            rows["value"], y, xerr=_errors(rows), label=label, **series(number) | {"linestyle": "none"}
-        )
+        axes.errorbar(rows["value"], y, xerr=_errors(rows), label=label, **series(number) | {"linestyle": "none"})
         axes.grid(axis="x", alpha=0.3)
 
     def against_published(self) -> Figure:
         figure, both = self._panels("Ours, with 95% intervals, against the published figures", 2, height=4.8)
         rows = self.results[self.results["published"].notna()].sort_values(["table", "system"], kind="stable")
         identified = rows["metric"] == "identification"
-        for axes, part, unit in zip(
-            both, (rows[identified], rows[~identified]), ("Identified", "Error"), strict=True
-        ):
+        for axes, part, unit in zip(both, (rows[identified], rows[~identified]), ("Identified", "Error"), strict=True):
             y = -np.arange(len(part))
             self._dots(axes, part, y, 0, "Ours")
-            axes.scatter(
-                part["published"], y, color=COLOURS[1], marker=MARKERS[3], s=18, label="Published", zorder=3
-            )
+            axes.scatter(part["published"], y, color=COLOURS[1], marker=MARKERS[3], s=18, label="Published", zorder=3)
             details = part["subset" if unit == "Identified" else "metric"].map(LABELS)
             axes.set_yticks(y, part["system"] + ", " + details)
             axes.set_xlabel(f"{unit}, %")
@@ -106,9 +96,7 @@ class Figures:
         return figure
 
     def conditions(self) -> Figure:
-        figure, both = self._panels(
-            "Matched and cross-chapter speech, with 95% intervals", 2, sharey=True, height=4.8
-        )
+        figure, both = self._panels("Matched and cross-chapter speech, with 95% intervals", 2, sharey=True, height=4.8)
         for axes, metric in zip(both, ("identification", "eer"), strict=True):
             for number, condition in enumerate(("matched", "cross_chapter")):
                 if len(rows := self._rows("conditions", "improved", condition=condition, metric=metric)):
@@ -152,16 +140,12 @@ class Figures:
         return figure
 
     def confusion(self) -> Figure:
-        figure, shown = self._panels(
-            "Confusion matrices on matched speech, speakers grouped by sex", 2, 2, height=7.6
-        )
+        figure, shown = self._panels("Confusion matrices on matched speech, speakers grouped by sex", 2, 2, height=7.6)
         order = np.argsort(self.study.sexes, kind="stable")
         for axes, system in zip(shown, ("twsvm", "gmm", "dtcwt_rvm", "best"), strict=True):
             trials, counts = self.study.main(system).trials["matched"], np.zeros((len(order), len(order)))
             np.add.at(counts, (trials.speakers, trials.enrolled[trials.scores.argmax(axis=1)]), 1)
-            shares = np.ma.masked_equal(100 * counts / counts.sum(axis=1, keepdims=True), 0)[
-                np.ix_(order, order)
-            ]
+            shares = np.ma.masked_equal(100 * counts / counts.sum(axis=1, keepdims=True), 0)[np.ix_(order, order)]
             image = axes.imshow(shares, vmin=0, vmax=100, interpolation="none")
             step = -(-len(order) // 12)
             ticks = (
@@ -182,12 +166,8 @@ class Figures:
             rows[rows["condition"] == condition].pivot_table("value", "line", "penalty", sort=False)
             for condition in ("validation", "matched")
         )
-        title = (
-            f"Kernel by C: cross-validated identification, % (test in brackets)\n{self.study.corpus['label']}"
-        )
-        return heat_map(
-            title, validated.to_numpy(), tested.to_numpy(), list(validated.index), list(validated.columns)
-        )
+        title = f"Kernel by C: cross-validated identification, % (test in brackets)\n{self.study.corpus['label']}"
+        return heat_map(title, validated.to_numpy(), tested.to_numpy(), list(validated.index), list(validated.columns))
 
     def all(self) -> dict[str, Callable[[], Figure]]:
         from twinvoice.reporting import planes

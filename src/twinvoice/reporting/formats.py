@@ -66,9 +66,7 @@ class Table:
         return "\n".join([self.title, *("  ".join(row).rstrip() for row in rows), self.caption, ""])
 
     def markdown(self) -> str:
-        rows = [
-            [_markdown(cell) for cell in row] for row in (self.header, ["---"] * len(self.header), *self.rows)
-        ]
+        rows = [[_markdown(cell) for cell in row] for row in (self.header, ["---"] * len(self.header), *self.rows)]
         lines = [f"| {' | '.join(row)} |" for row in rows]
         return "\n".join([f"**{_markdown(self.title)}.** {_markdown(self.caption)}", "", *lines, ""])
 
@@ -96,7 +94,6 @@ class Table:
             return f"<{tag}>{marked}</{tag}>"
 
         rows = (
-            "".join(cell("td" if n else "th", text) for text in row)
-            for n, row in enumerate((self.header, *self.rows))
+            "".join(cell("td" if n else "th", text) for text in row) for n, row in enumerate((self.header, *self.rows))
         )
         return "<table>\n" + "".join(f"<tr>{row}</tr>\n" for row in rows) + "</table>"

@@ -19,9 +19,7 @@ def _draw(axes: Any, X: np.ndarray, y: np.ndarray, surfaces: list[tuple[Any, str
     for label in np.unique(y):
         axes.scatter(*X[y == label].T, s=14, color=COLOURS[label], marker=MARKERS[label])
     for function, colour in surfaces:
-        axes.contour(
-            xs, ys, function(np.column_stack([xs.ravel(), ys.ravel()])).reshape(xs.shape), [0], colors=colour
-        )
+        axes.contour(xs, ys, function(np.column_stack([xs.ravel(), ys.ravel()])).reshape(xs.shape), [0], colors=colour)
     axes.set(title=title, xticks=[], yticks=[])
 
 
@@ -42,19 +40,14 @@ def _compare(title: str, curves: list[tuple[np.ndarray, np.ndarray]], **kernel: 
         for k in against_rest
     ]
     _draw(right, X, y, boundaries, "SVM: a boundary between classes")
-    keys = [
-        Line2D([], [], color=COLOURS[k], marker=MARKERS[k], label=f"Class {k + 1}")
-        for k in range(len(curves))
-    ]
+    keys = [Line2D([], [], color=COLOURS[k], marker=MARKERS[k], label=f"Class {k + 1}") for k in range(len(curves))]
     figure.legend(handles=keys, loc="outside lower center", ncols=3)
     return figure
 
 
 def linear() -> Figure:
     t = np.linspace(-1, 1, _POINTS)
-    return _compare(
-        "Paper 1, Fig. 2: linear kernel", [(t, 0.5 * t + 0.9), (t, -0.2 * t - 0.4)], kernel="linear"
-    )
+    return _compare("Paper 1, Fig. 2: linear kernel", [(t, 0.5 * t + 0.9), (t, -0.2 * t - 0.4)], kernel="linear")
 
 
 def non_linear() -> Figure:

@@ -65,9 +65,7 @@ def summarise(points: list[Point], folder: Path) -> Table:
         )
         numbers = [f"{figures[key]:.2f}" if figures else "" for key in _FIGURES]
         shown.append([str(rank) if figures else "failed", *swept, *numbers, chosen])
-    write_text(
-        folder / "sweep.csv", csv_text([["rank", *keys, *_FIGURES, "chosen", "error", "corpus"], *stored])
-    )
+    write_text(folder / "sweep.csv", csv_text([["rank", *keys, *_FIGURES, "chosen", "error", "corpus"], *stored]))
     corpus = ", ".join(dict.fromkeys(point["corpus"] for point in points))
     if done and len(points) > 1:
         _draw(points, keys, corpus, folder / "sweep")

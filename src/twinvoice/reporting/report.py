@@ -14,7 +14,10 @@ from twinvoice.settings import Settings
 from twinvoice.storage import write_json, write_text
 
 PRINTED = ("paper1_table1", "paper2_table1", "paper2_table2", "paper2_table3", "headline", "verdicts")
-_PACKAGES = "twinvoice numpy scipy numba scikit-learn librosa soundfile soxr dtcwt pywavelets qpsolvers osqp pandas matplotlib hydra-core dvc"
+_PACKAGES = (
+    *("twinvoice", "numpy", "scipy", "numba", "scikit-learn", "librosa", "soundfile", "soxr", "dtcwt"),
+    *("pywavelets", "qpsolvers", "osqp", "pandas", "matplotlib", "hydra-core", "dvc"),
+)
 
 
 def rows_to_csv(rows: list[Row]) -> str:
@@ -75,10 +78,8 @@ class Report:
         files = {name: rows_to_csv(rows) for name, rows in self.rows.items()} | self.derived_files()
         for name, text in files.items():
             write_text(self.folder / name, text)
-        shared = settings | {
-            "corpus": {key: value for key, value in settings["corpus"].items() if key != "path"}
-        }
-        packages = {"python": platform.python_version()} | {name: version(name) for name in _PACKAGES.split()}
+        shared = settings | {"corpus": {key: value for key, value in settings["corpus"].items() if key != "path"}}
+        packages = {"python": platform.python_version()} | {name: version(name) for name in _PACKAGES}
         provenance = {
             "corpus_checksum": self.study.corpus["checksum"],
             "packages": packages,

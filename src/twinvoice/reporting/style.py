@@ -30,9 +30,7 @@ def styled() -> Any:
     return matplotlib.rc_context(_STYLE)
 
 
-def panels(
-    title: str, columns: int = 1, rows: int = 1, height: float = 3.6, **shared: Any
-) -> tuple[Figure, Any]:
+def panels(title: str, columns: int = 1, rows: int = 1, height: float = 3.6, **shared: Any) -> tuple[Figure, Any]:
     figure = Figure(figsize=(8, height), layout="constrained")
     figure.suptitle(title, fontsize=10)
     return figure, figure.subplots(rows, columns, squeeze=False, **shared).ravel()
@@ -47,9 +45,7 @@ def series(number: int) -> dict[str, Any]:
     }
 
 
-def heat_map(
-    title: str, values: np.ndarray, notes: np.ndarray, rows: Sequence[str], columns: Sequence[str]
-) -> Figure:
+def heat_map(title: str, values: np.ndarray, notes: np.ndarray, rows: Sequence[str], columns: Sequence[str]) -> Figure:
     """Cross-validated figures in colour and in the cells, with `notes` in brackets beneath them."""
     figure, (axes,) = panels(title, height=1.5 + 0.45 * min(len(rows), 40))
     figure.set_figwidth(min(24, max(8, 2.5 + 0.55 * len(columns))))

@@ -78,9 +78,7 @@ class Layout:
         if cells:
             frame = pd.DataFrame(list(cells.values())).fillna(NOT_RUN)
             header = [*(key.replace("variant", "setting").capitalize() for key in down), *frame.columns]
-            body = [
-                [*map(_label, key), *line] for key, line in zip(cells, frame.to_numpy().tolist(), strict=True)
-            ]
+            body = [[*map(_label, key), *line] for key, line in zip(cells, frame.to_numpy().tolist(), strict=True)]
             yield Table(name, title, f"{_INTERVALS} {note} {self.corpus}".replace("  ", " "), header, body)
 
     def _verdicts(self) -> Iterator[Table]:
@@ -92,7 +90,9 @@ class Layout:
         def needs(row: Row) -> str:
             return f"above {row['margin']:g}".replace("-", MINUS)
 
-        caption = f"Each effect has its paired 95% interval; of several comparisons, the least favourable. {self.corpus}"
+        caption = (
+            f"Each effect has its paired 95% interval; of several comparisons, the least favourable. {self.corpus}"
+        )
         body = [[str(r["paper"]), r["text"], verdict(r), r["comparison"], effect(r), needs(r)] for r in first]
         yield Table(
             "verdicts",
@@ -102,9 +102,7 @@ class Layout:
             body,
         )
         if len(self.study.repeats) > 1:
-            repeats = (
-                [r for r in self.verdicts if r["claim"] == row["claim"]] for row in first if not row["timed"]
-            )
+            repeats = ([r for r in self.verdicts if r["claim"] == row["claim"]] for row in first if not row["timed"])
             body = [[rows[0]["text"], *(f"{r['verdict']}: {effect(r)}" for r in rows)] for rows in repeats]
             header = ["Claim", *(f"Seed + {repeat}" for repeat in self.study.repeats)]
             yield Table("verdicts_by_seed", "Verdicts under other seeds", caption, header, body)
@@ -115,9 +113,7 @@ class Layout:
         for system in dict.fromkeys(row["system"] for row in rows):
             steps = [row for row in rows if row["system"] == system]
             paper = (
-                [f"{steps[-1]['published']:g}", f"{steps[-1]['published_ratio']:.2f}"]
-                if steps[-1]["published"]
-                else []
+                [f"{steps[-1]['published']:g}", f"{steps[-1]['published_ratio']:.2f}"] if steps[-1]["published"] else []
             )
             body.append(
                 [
@@ -149,9 +145,7 @@ class Layout:
             key=lambda row: (papers.PAPER1_SYSTEMS.index(row["system"]), papers.SUBSETS.index(row["subset"])),
         )
         note = "The paper's one SVM column stands beside both of our SVMs."
-        yield from self._pivot(
-            "paper1_table1", "Paper 1, Table I: identification", note, rows, ["system"], ["subset"]
-        )
+        yield from self._pivot("paper1_table1", "Paper 1, Table I: identification", note, rows, ["system"], ["subset"])
         for name, condition, impostors in (
             ("paper2_table1", "matched", "other enrolled speakers"),
             ("paper2_table1_strangers", "strangers", "strangers whom no model saw"),
@@ -160,16 +154,10 @@ class Layout:
                 f"Paper 2, Table 1: verification against {impostors}",
                 self.where("paper2_table1", condition=condition),
             )
-            yield from self._pivot(
-                name, title, "Thresholds come from training audio.", rows, ["system"], ["metric"]
-            )
+            yield from self._pivot(name, title, "Thresholds come from training audio.", rows, ["system"], ["metric"])
         yield self._times("paper2_table2", "Paper 2, Table 2: time", "mfcc_gmm")
-        rows = sorted(
-            self.where("paper2_table3"), key=lambda row: papers.IDENTIFICATION_SYSTEMS.index(row["system"])
-        )
-        yield from self._pivot(
-            "paper2_table3", "Paper 2, Table 3: identification", "", rows, ["system"], ["metric"]
-        )
+        rows = sorted(self.where("paper2_table3"), key=lambda row: papers.IDENTIFICATION_SYSTEMS.index(row["system"]))
+        yield from self._pivot("paper2_table3", "Paper 2, Table 3: identification", "", rows, ["system"], ["metric"])
         yield self._times("paper1_times", "Time of paper 1's systems", "svm")
 
     def _conditions(self) -> Iterator[Table]:
@@ -186,15 +174,9 @@ class Layout:
             ["metric", "condition"],
         )
         rows = self.where("improved", condition=(*core, "strangers"))
-        yield from self._pivot(
-            "improved", "The improved systems", "", rows, ["system", "condition"], ["metric"]
-        )
+        yield from self._pivot("improved", "The improved systems", "", rows, ["system", "condition"], ["metric"])
         for metric in ("identification", "eer"):
-            rows = [
-                row
-                for row in self.where(*main, metric=metric)
-                if row["condition"] not in (*core, "strangers")
-            ]
+            rows = [row for row in self.where(*main, metric=metric) if row["condition"] not in (*core, "strangers")]
             title, note = (
                 f"Harder conditions: {LABELS[metric].replace('Identified', 'identification')}",
                 "Only the test audio is changed.",
@@ -202,9 +184,7 @@ class Layout:
             yield from self._pivot(f"harder_{metric}", title, note, rows, ["system"], ["condition"])
         note = "A miss is a rejection or a wrong name, at the threshold that enrolment fixes."
         rows = self.where("open_set", condition="matched")
-        yield from self._pivot(
-            "open_set", "Open-set identification", note, rows, ["system", "variant"], ["metric"]
-        )
+        yield from self._pivot("open_set", "Open-set identification", note, rows, ["system", "variant"], ["metric"])
         rows = sorted(self.where("enrolment"), key=lambda row: int(row["variant"].partition("=")[2]))
         title = "best with few and with many speakers enrolled, and the rest as strangers"
         yield from self._pivot("enrolment", title, note, rows, ["variant"], ["metric", "condition"])
@@ -256,9 +236,7 @@ class Layout:
         )
         base = [
             row | {"variant": "as designed"}
-            for row in self.where(
-                "improved", condition=("matched", "cross_chapter"), metric=("identification", "eer")
-            )
+            for row in self.where("improved", condition=("matched", "cross_chapter"), metric=("identification", "eer"))
         ]
         if changed := self._split(
             "design", lambda row: {"variant": row["variant"].partition("=")[2].replace("_", " ")}
@@ -283,26 +261,18 @@ class Layout:
             for job in self.study.select("main")
         ]
         caption = f"From cross-validation on training audio. {self.corpus}"
-        return Table(
-            "chosen", "Chosen settings and thresholds", caption, ["System", "Chosen", "Threshold"], body
-        )
+        return Table("chosen", "Chosen settings and thresholds", caption, ["System", "Chosen", "Threshold"], body)
 
     def _confusions(self) -> Iterator[Table]:
         names, mistakes = self.study.corpus["speakers"], Counter[tuple[int, int]]()
         for job in self.study.select("main"):
             wrong = job.trials["matched"].rows(~job.trials["matched"].correct)
             mistakes.update(
-                zip(
-                    wrong.speakers.tolist(), wrong.enrolled[wrong.scores.argmax(axis=1)].tolist(), strict=True
-                )
+                zip(wrong.speakers.tolist(), wrong.enrolled[wrong.scores.argmax(axis=1)].tolist(), strict=True)
             )
-        if body := [
-            [Name(names[a]), Name(names[b]), str(count)] for (a, b), count in mistakes.most_common(10)
-        ]:
+        if body := [[Name(names[a]), Name(names[b]), str(count)] for (a, b), count in mistakes.most_common(10)]:
             caption = f"Matched test segments, summed over all systems. {self.corpus}"
-            yield Table(
-                "confusions", "The commonest confusions", caption, ["Speaker", "Taken for", "Segments"], body
-            )
+            yield Table("confusions", "The commonest confusions", caption, ["Speaker", "Taken for", "Segments"], body)
 
     def tables(self) -> dict[str, Table]:
         """By name. A table for which the run has no rows is left out."""

@@ -126,9 +126,7 @@ class LogCovariance(Embedding):
         degraded = [
             _with_noise(window + curve, self.margin_db, rng)
             for _ in range(self.copies)
-            for window, curve in zip(
-                windows, self.colour * _smooth_curves(bands, len(windows), rng), strict=True
-            )
+            for window, curve in zip(windows, self.colour * _smooth_curves(bands, len(windows), rng), strict=True)
         ]
         rows = windows + degraded
         shifts = [(-1) ** k * (k // 2 + 1) * _WARP_STEP for k in range(self.voices)]

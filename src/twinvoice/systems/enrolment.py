@@ -30,17 +30,11 @@ def _band(chosen: Recipe, groups: dict[str, list[Recording]], plan: Segmentation
     store, everyone = Store(Corpus(tuple(speakers), plan.test_seconds), folds), range(len(groups))
     training.prepare(chosen, store, everyone)
     points = grid(chosen)
-    system = System(
-        vary(chosen, training.tune(chosen, store, everyone)[0] if points[1:] else points[0]), plan.rate
-    )
-    return Band(
-        system, training.fit(system, store, everyone), training.open_set_threshold(system, store, everyone)
-    )
+    system = System(vary(chosen, training.tune(chosen, store, everyone)[0] if points[1:] else points[0]), plan.rate)
+    return Band(system, training.fit(system, store, everyone), training.open_set_threshold(system, store, everyone))
 
 
-def enroll(
-    corpus: str | PathLike, system: str = "best", settings: Mapping[str, Any] | None = None
-) -> Recognizer:
+def enroll(corpus: str | PathLike, system: str = "best", settings: Mapping[str, Any] | None = None) -> Recognizer:
     """Train `system` on every recording of `corpus`, and fix the threshold that rejects strangers.
 
     `settings` holds dotted keys of params.yaml, or short keys of the system such as `C`. A second model
@@ -55,12 +49,8 @@ def enroll(
     groups = by_speaker(recordings)
     chosen = for_group(chosen, len(groups))
     lengths = {name: sum(each.sound_seconds for each in group) for name, group in groups.items()}
-    if short_of := [
-        f"{name!r} has {seconds:.1f} s" for name, seconds in lengths.items() if seconds < MIN_SECONDS
-    ]:
-        raise TwinvoiceError(
-            f"{corpus}: enrolment needs {MIN_SECONDS:g} s of each speaker: {', '.join(short_of)}"
-        )
+    if short_of := [f"{name!r} has {seconds:.1f} s" for name, seconds in lengths.items() if seconds < MIN_SECONDS]:
+        raise TwinvoiceError(f"{corpus}: enrolment needs {MIN_SECONDS:g} s of each speaker: {', '.join(short_of)}")
     used = max(chain["features"]["rate"] for chain in chosen["chains"])
     rates = sorted({min(plan.rate, used, *(each.rate for each in recordings)), MIN_RATE}, reverse=True)
     bands = [_band(chosen, groups, replace(plan, rate=rate), folds) for rate in rates]

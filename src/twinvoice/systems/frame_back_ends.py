@@ -58,8 +58,7 @@ class Gmm(FrameBackEnd):
         return {name: np.array([getattr(one, name) for one in mixtures]) for name in Mixture._fields}
 
     def scorer(self, state: Arrays) -> Callable[[np.ndarray], np.ndarray]:
-        bank = Scorer(_mixture(state))
-        return lambda frames: bank.log_likelihoods(frames).mean(axis=1)
+        return Scorer(_mixture(state)).mean_log_likelihood
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -92,15 +91,11 @@ class KlDivergence(FrameBackEnd):
     def _adapter(self, background: Mixture) -> Callable[[np.ndarray], np.ndarray]:
         """Frames to a vector whose squared distances are the divergences."""
         scorer, unit = Scorer(background), np.sqrt(background.weights[:, None] / background.variances / 2)
-        return lambda frames: (
-            unit * adapted_means(background, *scorer.statistics(frames), self.relevance)
-        ).ravel()
+        return lambda frames: (unit * adapted_means(background, *scorer.statistics(frames), self.relevance)).ravel()
 
     def fit(self, speakers: Loaders) -> Arrays:
         pooled = np.vstack(_sample(speakers, max(1, _BACKGROUND_FRAMES // len(speakers)), self.seed))
-        background = fit_mixture(
-            pooled, self.components, self.seed, floor=0.01 * pooled.var(axis=0) + 1e-6
-        ).mixture
+        background = fit_mixture(pooled, self.components, self.seed, floor=0.01 * pooled.var(axis=0) + 1e-6).mixture
         adapt = self._adapter(background)
         return background._asdict() | {"speakers": np.array(each(lambda load: adapt(load()), speakers))}
 
@@ -134,9 +129,7 @@ class FrameSvm(FrameBackEnd):
         check_kernel_memory(len(X), count + len(samples))
         scaling = Standardise().fit(X, labels, len(samples))
         X = Standardise().apply(scaling, X).astype(np.float32)
-        landmarks = fit_mixture(
-            X[:: max(1, len(X) // (16 * count))], count, self.seed, max_iter=0
-        ).mixture.means
+        landmarks = fit_mixture(X[:: max(1, len(X) // (16 * count))], count, self.seed, max_iter=0).mixture.means
         kernel = self._kernel(landmarks)
         values, axes = np.linalg.eigh(kernel(landmarks, landmarks))
         kept = values > 1e-7 * values[-1]
@@ -150,9 +143,7 @@ class FrameSvm(FrameBackEnd):
         landmarks = state["landmarks"].astype(np.float32)
 
         def score(frames: np.ndarray) -> np.ndarray:
-            similarity = self._kernel(landmarks)(
-                Standardise().apply(state, frames).astype(np.float32), landmarks
-            )
+            similarity = self._kernel(landmarks)(Standardise().apply(state, frames).astype(np.float32), landmarks)
             return similarity.mean(axis=0, dtype=float) @ state["weights"] + state["bias"]
 
         return score

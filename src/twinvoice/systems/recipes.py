@@ -79,9 +79,7 @@ def _part(role: str, entry: Any, where: str, seed: int) -> dict[str, Any]:
     part = {"kind": kind, **asdict(_class(role, kind, where)())}
     if "seed" in part:
         part["seed"] = seed
-    return part | {
-        key: _checked(role, part, key, value, where) for key, value in entry.items() if key != "kind"
-    }
+    return part | {key: _checked(role, part, key, value, where) for key, value in entry.items() if key != "kind"}
 
 
 def source(settings: Settings, name: Any, where: str = "input") -> dict[str, Any]:
@@ -119,16 +117,11 @@ def from_entry(settings: Settings, entry: Mapping[str, Any], where: str) -> Reci
     if rest.get("kind") == "fusion":
         listed = check_value(f"{where}.parts", rest.get("parts"), dict)
         parts = {
-            f"{where}.parts.{name}": dict(check_value(f"{where}.parts.{name}", p, dict))
-            for name, p in listed.items()
+            f"{where}.parts.{name}": dict(check_value(f"{where}.parts.{name}", p, dict)) for name, p in listed.items()
         }
         if stray := rest.keys() - {"kind", "parts"}:
-            raise unknown(
-                "key", f"{where}.{min(stray)}", (f"{where}.{key}" for key in ("parts", "normalise", "crowd"))
-            )
-    weights = {
-        name: check_value(f"{name}.weight", part.pop("weight", 1), float) for name, part in parts.items()
-    }
+            raise unknown("key", f"{where}.{min(stray)}", (f"{where}.{key}" for key in ("parts", "normalise", "crowd")))
+    weights = {name: check_value(f"{name}.weight", part.pop("weight", 1), float) for name, part in parts.items()}
     if not (used := [name for name in parts if weights[name]]):
         raise TwinvoiceError(f"{where}: every weight is 0")
     chains = [_chain(settings, parts[name], name) for name in used]
@@ -150,11 +143,7 @@ def for_group(recipe: Recipe, speakers: int) -> Recipe:
     kept = [n for n, chain in enumerate(recipe["chains"]) if stands_alone(chain)]
     if speakers >= recipe["crowd"] or not kept:
         return recipe
-    return (
-        recipe
-        | {"normalise": "none"}
-        | {key: [recipe[key][n] for n in kept] for key in ("chains", "weights")}
-    )
+    return recipe | {"normalise": "none"} | {key: [recipe[key][n] for n in kept] for key in ("chains", "weights")}
 
 
 def recipe(settings: Settings, name: Any) -> Recipe:

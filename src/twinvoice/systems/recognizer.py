@@ -56,9 +56,7 @@ class Band:
 class Recognizer:
     """What `enroll` returns. A recording is scored in the widest band that its sample rate covers."""
 
-    def __init__(
-        self, name: str, speakers: Sequence[str], bands: Sequence[Band], segment_seconds: float
-    ) -> None:
+    def __init__(self, name: str, speakers: Sequence[str], bands: Sequence[Band], segment_seconds: float) -> None:
         self.name, self.speakers, self.bands, self.segment_seconds = (
             name,
             list(speakers),
@@ -74,9 +72,7 @@ class Recognizer:
             )
         band = next(band for band in self.bands if band.system.rate <= recording.rate)
         try:
-            return band.scores(
-                Take.whole([recording], self.segment_seconds, band.system.rate)
-            ), band.threshold
+            return band.scores(Take.whole([recording], self.segment_seconds, band.system.rate)), band.threshold
         except TwinvoiceError as error:
             raise TwinvoiceError(f"{path}: {error}") from error
 
@@ -88,9 +84,7 @@ class Recognizer:
         """The best-scoring speaker, if the score reaches the threshold."""
         scores, threshold = self._score(path, pcm)
         best = int(scores.argmax())
-        return Decision(
-            self.speakers[best] if scores[best] >= threshold else None, float(scores[best]), threshold
-        )
+        return Decision(self.speakers[best] if scores[best] >= threshold else None, float(scores[best]), threshold)
 
     def verify(self, speaker: str, path: str | PathLike, *, pcm: Pcm | None = None) -> Decision:
         """Accept the claim if its score reaches the threshold and nobody else's is higher."""
@@ -105,9 +99,7 @@ class Recognizer:
         for number, band in enumerate(self.bands):
             arrays |= nest(f"band{number}", band.state)
             arrays |= {f"bank{number}/{n}": c.source.front_end.bank for n, c in enumerate(band.system.chains)}
-        bands = [
-            {"rate": b.system.rate, "recipe": b.system.recipe, "threshold": b.threshold} for b in self.bands
-        ]
+        bands = [{"rate": b.system.rate, "recipe": b.system.recipe, "threshold": b.threshold} for b in self.bands]
         header = {
             "system": self.name,
             "speakers": self.speakers,

@@ -8,14 +8,16 @@ else by computing it.
 import threading
 import zlib
 from collections import OrderedDict
-from collections.abc import Callable, Iterator, Sequence
+from collections.abc import Callable, Iterable, Iterator, Sequence
 from functools import cache
 from importlib.metadata import version
+from itertools import pairwise
 from pathlib import Path
 from typing import Any
 
 import numpy as np
 
+from twinvoice.corpora.audio import resample
 from twinvoice.corpora.conditions import CONDITIONS
 from twinvoice.corpora.folds import Clip, Fold, make_folds, whole_segments
 from twinvoice.corpora.manifest import TRAIN
@@ -78,9 +80,7 @@ class Store:
         remember: Callable[[str, Callable[[], Any]], Any] | None = None,
     ) -> None:
         self.corpus, self.fold_count, self._remember = corpus, folds, remember
-        self._archives = {
-            key: a for a in (Archive(p, "features") for p in archives) for key in a.header["keys"]
-        }
+        self._archives = {key: a for a in (Archive(p, "features") for p in archives) for key in a.header["keys"]}
         self._held: OrderedDict[Any, Ragged] = OrderedDict()
         self._bytes, self._lock = 0, threading.Lock()
         takes, window = [speaker.takes[TRAIN] for speaker in corpus.speakers], corpus.test_seconds
@@ -137,19 +137,21 @@ class Store:
 
         return self._hold((settings, speaker, condition), load)
 
-    def signals(self, speaker: int, condition: str) -> Iterator[np.ndarray]:
-        """Each thread keeps the last take it decoded, for the next front end."""
+    def _signals(self, speaker: int, condition: str, rate: int) -> Iterable[np.ndarray]:
+        """Each thread keeps the last take it decoded, at each rate asked for, for the next front end."""
         take = self.take(speaker, condition)
         if take.count * take.seconds > _MOST_HELD_SECONDS:
-            return CONDITIONS[condition].segments(take)
+            return (resample(signal, take.rate, rate) for signal in CONDITIONS[condition].segments(take))
         if getattr(_last, "name", None) != (take.checksum, condition):
-            _last.signals = list(CONDITIONS[condition].segments(take))
+            _last.signals = {take.rate: list(CONDITIONS[condition].segments(take))}
             _last.name = (take.checksum, condition)
-        return iter(_last.signals)
+        if rate not in _last.signals:
+            _last.signals[rate] = [resample(signal, take.rate, rate) for signal in _last.signals[take.rate]]
+        return _last.signals[rate]
 
     def _frames(self, source: Source, speaker: int, condition: str) -> Ragged:
         def compute() -> Items:
-            return [source.frames(signal, self.corpus.rate) for signal in self.signals(speaker, condition)]
+            return list(map(source.front_end, self._signals(speaker, condition, source.front_end.rate)))
 
         return self._find(source.frames_key, speaker, condition, compute)
 
@@ -160,12 +162,8 @@ class Store:
                 return [source.item(clip) for clip in _cut(frames, whole_segments(len(frames[1]) - 1))]
             entries, name = list(self._slots[speaker]), self.take(speaker, TRAIN).checksum
             return [
-                source.training_item(clip, zlib.crc32(f"{name}{span}".encode()))
-                if trained
-                else source.item(clip)
-                for (span, trained), clip in zip(
-                    entries, _cut(frames, [span for span, _ in entries]), strict=True
-                )
+                source.training_item(clip, zlib.crc32(f"{name}{span}".encode())) if trained else source.item(clip)
+                for (span, trained), clip in zip(entries, _cut(frames, [span for span, _ in entries]), strict=True)
             ]
 
         return self._find(source.key, speaker, condition, compute)
@@ -184,14 +182,10 @@ class Store:
     def segments(self, source: Source, speaker: int, condition: str) -> Items:
         """The speaker's test segments in a condition."""
         values, starts = self._stored(source, speaker, condition)
-        return [values[start:stop] for start, stop in zip(starts[:-1], starts[1:], strict=True)]
+        return [values[start:stop] for start, stop in pairwise(starts)]
 
-    def _takes(
-        self, conditions: Sequence[str], speakers: Sequence[int] | None = None
-    ) -> list[tuple[int, str]]:
-        return [
-            (speaker, condition) for condition in conditions for speaker in self.present(condition, speakers)
-        ]
+    def _takes(self, conditions: Sequence[str], speakers: Sequence[int] | None = None) -> list[tuple[int, str]]:
+        return [(speaker, condition) for condition in conditions for speaker in self.present(condition, speakers)]
 
     def prepare(self, sources: Sequence[Source], conditions: Sequence[str], speakers: Sequence[int]) -> None:
         """Compute ahead, on all cores and decoding each take once, whatever is not yet in memory."""

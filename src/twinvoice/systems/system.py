@@ -53,9 +53,7 @@ class Chain:
         self.back_end = create("back_end", parts["back_end"])
         self.projection: Any = create("projection", parts["projection"]) if self.source.embedding else None
 
-    def _labelled_rows(
-        self, speakers: Sequence[Callable[[], Items]], voices: int
-    ) -> tuple[np.ndarray, np.ndarray]:
+    def _labelled_rows(self, speakers: Sequence[Callable[[], Items]], voices: int) -> tuple[np.ndarray, np.ndarray]:
         """Made-up voices are labelled after all real speakers."""
         rows, labels = [], []
         for speaker, load in enumerate(speakers):
@@ -71,9 +69,7 @@ class Chain:
         X, labels = self._labelled_rows(speakers, self.source.embedding.extra_voices)
         projection = self.projection.fit(X, labels, len(speakers))
         rows, labels = self.back_end.training_rows(X, labels, len(speakers))
-        return nest("projection", projection) | self.back_end.fit(
-            self.projection.apply(projection, rows), labels
-        )
+        return nest("projection", projection) | self.back_end.fit(self.projection.apply(projection, rows), labels)
 
     def scorer(self, state: Arrays) -> Callable[[Items], np.ndarray]:
         """A function from the items of clips to their scores, clips by speakers."""
@@ -81,9 +77,7 @@ class Chain:
             score = self.back_end.scorer(state)
             return lambda items: np.array([score(frames) for frames in items])
         projection = unnest("projection", state)
-        return lambda items: self.back_end.score(
-            state, self.projection.apply(projection, np.concatenate(items))
-        )
+        return lambda items: self.back_end.score(state, self.projection.apply(projection, np.concatenate(items)))
 
 
 def against_cohort(scores: np.ndarray) -> np.ndarray:
@@ -113,9 +107,7 @@ class System:
     def scorer(self, state: Arrays) -> Callable[[Callable[[Source], Items]], np.ndarray]:
         """A function from a loader of clips to their scores before normalisation."""
         parts = [(chain.source, chain.scorer(unnest(str(n), state))) for n, chain in enumerate(self.chains)]
-        return lambda load: np.average(
-            [score(load(source)) for source, score in parts], 0, self.recipe["weights"]
-        )
+        return lambda load: np.average([score(load(source)) for source, score in parts], 0, self.recipe["weights"])
 
     def normalise(self, scores: np.ndarray) -> np.ndarray:
         return against_cohort(scores) if self.recipe["normalise"] == "cohort" else scores

@@ -26,9 +26,7 @@ def _fit_clips(system: System, store: Store, clips: dict[int, Sequence[Clip]]) -
 
 def fit(system: System, store: Store, speakers: Sequence[int], count: int | None = None) -> Arrays:
     """Fit on each speaker's first `count` training segments, by default all."""
-    return _fit_clips(
-        system, store, {s: whole_segments(count or store.take(s, TRAIN).count) for s in speakers}
-    )
+    return _fit_clips(system, store, {s: whole_segments(count or store.take(s, TRAIN).count) for s in speakers})
 
 
 def raw_trials(
@@ -43,13 +41,9 @@ def raw_trials(
     batch = 64 if all(chain.source.embedding for chain in system.chains) else 1
 
     def score_batch(start: int) -> np.ndarray:
-        return score(
-            lambda source: [item for s in speakers[start : start + batch] for item in load(source, s)]
-        )
+        return score(lambda source: [item for s in speakers[start : start + batch] for item in load(source, s)])
 
-    scores = np.vstack(
-        [np.zeros((0, len(enrolled))), *each(score_batch, range(0, len(speakers), batch), "scoring")]
-    )
+    scores = np.vstack([np.zeros((0, len(enrolled))), *each(score_batch, range(0, len(speakers), batch), "scoring")])
     if not np.isfinite(scores).all():
         raise TwinvoiceError("these settings give scores that are not finite")
     return Trials(scores, np.repeat(list(counts), list(counts.values())), np.array(enrolled))
@@ -115,9 +109,7 @@ def open_set_threshold(system: System, store: Store, speakers: Sequence[int]) ->
         genuine, impostor = trials.split()
         return genuine, trials.scores[~trials.known].max(axis=1) if can_spare else impostor
 
-    genuine, impostor = (
-        np.concatenate(side) for side in zip(*each(scores, range(count), "calibrating"), strict=True)
-    )
+    genuine, impostor = (np.concatenate(side) for side in zip(*each(scores, range(count), "calibrating"), strict=True))
     # Speech from another day scores lower than any held-out training speech, so go no higher than keeping
     # strangers out needs. The fewer speakers have played them, the less their spread is trusted.
     enough = impostor.mean() + _STRANGER_SIGMAS * (1 + 8 / len(speakers)) * impostor.std()

@@ -13,9 +13,7 @@ from twinvoice.systems.projections import class_means
 
 @dataclass(frozen=True, kw_only=True)
 class VectorBackEnd:
-    def training_rows(
-        self, X: np.ndarray, labels: np.ndarray, speakers: int
-    ) -> tuple[np.ndarray, np.ndarray]:
+    def training_rows(self, X: np.ndarray, labels: np.ndarray, speakers: int) -> tuple[np.ndarray, np.ndarray]:
         """The rows to project and fit on, with their labels. Labels from `speakers` up are made-up voices."""
         return X[labels < speakers], labels[labels < speakers]
 
@@ -35,14 +33,10 @@ class Cosine(VectorBackEnd):
     vector that the projection has not seen, taken from the made-up voices, over that of the means.
     """
 
-    def training_rows(
-        self, X: np.ndarray, labels: np.ndarray, speakers: int
-    ) -> tuple[np.ndarray, np.ndarray]:
+    def training_rows(self, X: np.ndarray, labels: np.ndarray, speakers: int) -> tuple[np.ndarray, np.ndarray]:
         unseen = np.flatnonzero(labels >= speakers)
         unseen = unseen[:: len(unseen) // 256 + 1]
-        return np.vstack([class_means(X, labels)[:speakers], X[unseen]]), np.r_[
-            :speakers, -np.ones(len(unseen))
-        ]
+        return np.vstack([class_means(X, labels)[:speakers], X[unseen]]), np.r_[:speakers, -np.ones(len(unseen))]
 
     def fit(self, X: np.ndarray, labels: np.ndarray) -> Arrays:
         lengths, real = np.maximum(np.linalg.norm(X, axis=1, keepdims=True), 1e-20), labels >= 0
@@ -86,9 +80,7 @@ class TwinSvm(KernelMachine):
     def fit(self, X: np.ndarray, labels: np.ndarray) -> Arrays:
         from twinvoice.models.twin_svm import TwinSVC
 
-        own = {
-            key: getattr(self, key) for key in ("C", "C_rest", "epsilon", "solver", "distance", "max_basis")
-        }
+        own = {key: getattr(self, key) for key in ("C", "C_rest", "epsilon", "solver", "distance", "max_basis")}
         model = TwinSVC(**self._arguments(X), **own, rest_planes=self.planes == "both").fit(X, labels)
         weights, bias = model.coef_.T / model.units_, model.intercept_ / model.units_
         if self.planes == "both" and len(model.classes_) == 2:
@@ -136,9 +128,7 @@ class Svm(KernelMachine):
         check_kernel_memory(len(X), len(X))
         X = X.astype(float)
         gram, solve = self._kernel(X)(X, X), _svm_with_osqp if self.solver == "osqp" else _svm_with_libsvm
-        solved = [
-            solve(gram, np.where(labels == speaker, 1.0, -1.0), self.C) for speaker in range(labels.max() + 1)
-        ]
+        solved = [solve(gram, np.where(labels == speaker, 1.0, -1.0), self.C) for speaker in range(labels.max() + 1)]
         weights, bias = (np.array(side).T for side in zip(*solved, strict=True))
         return {"basis": X, "weights": weights, "bias": bias, "vectors": np.count_nonzero(weights, axis=0)}
 
@@ -150,13 +140,9 @@ class Rvm(KernelMachine):
     rows: int = 64
     max_basis: int | None = None
 
-    def training_rows(
-        self, X: np.ndarray, labels: np.ndarray, speakers: int
-    ) -> tuple[np.ndarray, np.ndarray]:
+    def training_rows(self, X: np.ndarray, labels: np.ndarray, speakers: int) -> tuple[np.ndarray, np.ndarray]:
         members = (np.flatnonzero(labels == speaker) for speaker in range(speakers))
-        kept = np.concatenate(
-            [m[np.linspace(0, len(m) - 1, min(len(m), self.rows)).astype(int)] for m in members]
-        )
+        kept = np.concatenate([m[np.linspace(0, len(m) - 1, min(len(m), self.rows)).astype(int)] for m in members])
         return X[kept], labels[kept]
 
     def fit(self, X: np.ndarray, labels: np.ndarray) -> Arrays:

@@ -1,0 +1,54 @@
+"""Timing, and the row that a comparison prints."""
+
+import statistics
+import time
+from collections.abc import Callable
+from dataclasses import dataclass
+from typing import Any
+
+
+def race(*runs: Callable[[], Any], seconds: float = 1.5) -> tuple[list[float], list[Any]]:
+    """The median time and the answer of each, taking them in turn. Ours comes first, and is warmed up."""
+    runs[0]()
+    times: list[list[float]] = [[] for _ in runs]
+    answers: list[Any] = [None] * len(runs)
+    while not times[0] or (sum(map(sum, times)) < seconds and len(times[0]) < 200):
+        for number, run in enumerate(runs):
+            start = time.perf_counter()
+            answers[number] = run()
+            times[number].append(time.perf_counter() - start)
+    return [statistics.median(each) for each in times], answers
+
+
+def shown(seconds: float) -> str:
+    return f"{seconds:.1f} s" if seconds >= 1 else f"{1000 * seconds:.3g} ms"
+
+
+@dataclass
+class Comparison:
+    part: str
+    data: str
+    peer: str
+    ours: float
+    theirs: float
+    target: float
+    agreement: str
+    agrees: bool
+
+    HEADER = "| Part | Input | Peer | Ours | Peer's | Ratio | Target | Answers |\n" + "| --- " * 8 + "|"
+
+    def row(self) -> str:
+        ratio = self.theirs / self.ours
+        target = f"{self.target:g}x" + ("" if ratio >= self.target else ", **missed**")
+        answers = self.agreement + ("" if self.agrees else " **DISAGREE**")
+        cells = (
+            self.part,
+            self.data,
+            self.peer,
+            shown(self.ours),
+            shown(self.theirs),
+            f"{ratio:.1f}x",
+            target,
+            answers,
+        )
+        return f"| {' | '.join(cells)} |"
