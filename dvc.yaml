@@ -231,7 +231,7 @@ stages:
       - src/twinvoice/evaluation/plan.py
       - src/twinvoice/evaluation/jobs.py
       - src/twinvoice/evaluation/scores.py
-    params: [seed, protocol, features, embeddings, crossed]
+    params: [study, seed, protocol, features, embeddings, crossed]
     outs:
       - reports/${corpus.name}/scores/crossed
 

@@ -110,7 +110,7 @@ def _paper2(study: Study, repeat: int) -> Iterator[Claim]:
         for job in rivals(papers.IDENTIFICATION_SYSTEMS)
     }
     yield Claim("best_identification", 2, "DT-CWT + RVM identifies best", effects)
-    crossed = {tuple(job.system.split("+")): job for job in study.select("crossed")}
+    crossed = {tuple(job.system.split("+")): job for job in study.select("crossed", repeat=repeat)}
     svm, rvm = crossed.get(("dtcwt", "svm")), crossed.get(("dtcwt", "rvm"))
     if svm and rvm and svm.vectors and rvm.vectors:
         effects = {"vectors a speaker, SVM / RVM": _ratio_of_means(study, svm.vectors, rvm.vectors)}

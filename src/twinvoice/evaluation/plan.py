@@ -188,7 +188,7 @@ class Plan:
                 conditions=CORE_CONDITIONS,
                 decisions_only=True,
             )
-            yield job
+            yield from self._repeated([job]) if front in ("dtcwt", "dwt") else [job]
 
     def sweep(self) -> Iterator[Job]:
         """The points of conf/sweep/kernel_c.yaml."""

@@ -109,7 +109,9 @@ def _working_set(a: np.ndarray, gradient: np.ndarray, own: np.ndarray, C: float,
     chosen, count, settled = np.empty(len(a) + _NEWCOMERS, np.int64), 0, True
     worst, amounts = np.full(_NEWCOMERS, -1), np.full(_NEWCOMERS, tol)
     for i in range(len(a)):
-        amount = 0.0 if own[i] else _violation(a[i], gradient[i], C)
+        if own[i]:
+            continue
+        amount = _violation(a[i], gradient[i], C)
         settled &= amount <= tol
         if 0 < a[i] < C:
             chosen[count] = i

@@ -154,7 +154,9 @@ class Figures:
             )
             axes.set_xticks(*ticks, rotation=90, fontsize=7)
             axes.set_yticks(*ticks, fontsize=7)
-            axes.set(title=system, xlabel="Taken for", ylabel="Speaker")
+            axes.set_title(system)
+        figure.supxlabel("Taken for", fontsize=10)
+        figure.supylabel("Speaker", fontsize=10)
         figure.colorbar(image, ax=shown, shrink=0.5, label="Share of the speaker's segments, %")
         return figure
 

@@ -1,0 +1,71 @@
+import json
+import shutil
+
+import numpy as np
+import pytest
+import soundfile
+
+from tests.helpers import noise, one_line_error, twinvoice, write
+
+NAMES = {"synthetic-0000": "007", "synthetic-0001": "7", "synthetic-0002": "NA", "synthetic-0003": "José Núñez"}
+
+
+@pytest.fixture(scope="module")
+def enrolled(voices, tmp_path_factory):
+    root = tmp_path_factory.mktemp("enrolled")
+    for each in voices:
+        if each.speaker in NAMES and each.role != "test":
+            (folder := root / "corpus" / NAMES[each.speaker]).mkdir(parents=True, exist_ok=True)
+            shutil.copy(each.path, folder)
+    twinvoice("enroll", root / "corpus", "--out", root / "model.npz", expect=0)
+    tests = {NAMES[each.speaker]: each.path for each in voices if each.speaker in NAMES and each.role == "test"}
+    return root / "model.npz", tests
+
+
+def test_identify_reports_bad_files_and_answers_for_the_rest(enrolled, tmp_path):
+    model, tests = enrolled
+    hiss, short = write(tmp_path / "hiss.wav", noise(5)), write(tmp_path / "short.wav", noise(0.5))
+    done = twinvoice("identify", model, tmp_path / "gone.wav", *tests.values(), short, hiss, "--json", expect=2)
+    answers = json.loads(done.stdout)
+    assert [(each["file"], each["speaker"]) for each in answers] == [
+        *zip(tests.values(), tests, strict=True),
+        (str(hiss), None),
+    ]
+    assert [("gone.wav" in line, "short.wav" in line) for line in done.stderr.splitlines()] == [
+        (True, False),
+        (False, True),
+    ]
+
+
+def test_verify_has_three_exit_codes(enrolled):
+    model, tests = enrolled
+    assert twinvoice("verify", model, "007", tests["007"], expect=0).stdout.startswith("accepted")
+    assert twinvoice("verify", model, "7", tests["007"], expect=1).stdout.startswith("rejected")
+    one_line_error(twinvoice("verify", model, "07", tests["007"]), "unknown speaker '07'")
+
+
+def test_headerless_audio(enrolled, tmp_path):
+    model, tests = enrolled
+    (tmp_path / "a.WAV").write_bytes(bytes(20) + soundfile.read(tests["NA"], dtype="int16")[0].astype(">i2").tobytes())
+    twinvoice("verify", model, "NA", tmp_path / "a.WAV", "--pcm", "16000,20,big", expect=0)
+
+
+def test_the_model_is_free_of_pickles_and_damage_is_reported(enrolled, tmp_path):
+    model, tests = enrolled
+    with np.load(model, allow_pickle=False) as stored:
+        assert all(stored[name].dtype.kind in "fi" for name in stored if name != "header.json")
+    whole = model.read_bytes()
+    for damaged in whole[:5000], whole[:9000] + b"xx" + whole[9002:], b"":
+        (tmp_path / "bad.npz").write_bytes(damaged)
+        one_line_error(twinvoice("identify", tmp_path / "bad.npz", tests["7"]), "bad.npz", "damaged")
+
+
+def test_a_failed_enrolment_keeps_the_model_and_no_other_file_is_overwritten(enrolled, tmp_path):
+    model = shutil.copy(enrolled[0], tmp_path / "model.npz")
+    corpus = shutil.copytree(enrolled[0].with_name("corpus"), tmp_path / "corpus")
+    one_line_error(twinvoice("enroll", corpus, "--out", model, "--system", "twsvm", "C=-1"), "C must be")
+    one_line_error(twinvoice("enroll", corpus, "--out", model, "system=nope"), "nope")
+    (corpus / "7" / "voice memo.m4a").write_bytes(b"\0\0\0\x20ftypM4A " + bytes(300))
+    one_line_error(twinvoice("enroll", corpus, "--out", model), "voice memo.m4a")
+    assert model.read_bytes() == enrolled[0].read_bytes()
+    one_line_error(twinvoice("enroll", corpus, "--out", next(corpus.rglob("*.wav"))), "not a twinvoice model")

@@ -1,0 +1,71 @@
+import csv
+import os
+import shutil
+from pathlib import Path
+
+import pytest
+
+from tests.helpers import TINY, twinvoice
+from twinvoice.corpora.prepare import verify
+from twinvoice.corpora.segmentation import Segmentation, segment
+from twinvoice.corpora.synthetic import generate
+from twinvoice.locations import PROJECT
+from twinvoice.settings import load_settings, parse_overrides
+
+
+@pytest.fixture(scope="session", autouse=True)
+def private_cache(tmp_path_factory):
+    os.environ["TWINVOICE_CACHE"] = str(tmp_path_factory.mktemp("cache"))
+
+
+@pytest.fixture(scope="session")
+def voices(tmp_path_factory):
+    """Six synthetic speakers, a folder each, with 24 s in every role."""
+    return verify(generate(tmp_path_factory.mktemp("voices"), speakers=6, seconds=24, seed=0))
+
+
+@pytest.fixture(scope="session")
+def corpus(voices):
+    return segment(voices, Segmentation(6, 4, 4, 3))
+
+
+@pytest.fixture
+def settings():
+    return load_settings(parse_overrides(TINY))
+
+
+@pytest.fixture(scope="session")
+def tiny_report(tmp_path_factory):
+    folder = tmp_path_factory.mktemp("tables")
+    twinvoice("tables", *TINY, cwd=folder, expect=0)
+    return folder / "reports" / "builtin"
+
+
+@pytest.fixture
+def published(tmp_path):
+    """A copy of the published report, with the documents that quote it."""
+    for name in "reports/published", "docs":
+        shutil.copytree(PROJECT / name, tmp_path / name)
+    shutil.copy(PROJECT / "README.md", tmp_path)
+    return tmp_path / "reports" / "published"
+
+
+def _outside_data(variable):
+    if not os.environ.get(variable):
+        pytest.skip(f"{variable} is not set")
+    return Path(os.environ[variable]).resolve()
+
+
+@pytest.fixture(scope="session")
+def reference():
+    return _outside_data("TWINVOICE_REFERENCE")
+
+
+@pytest.fixture(scope="session")
+def real_speech():
+    """Paths by speaker and role."""
+    root, files = _outside_data("TWINVOICE_LIBRISPEECH"), {}
+    with (PROJECT / "data" / "librispeech50.csv").open() as split:
+        for row in csv.DictReader(split):
+            files.setdefault(row["speaker"], {}).setdefault(row["role"], []).append(root / row["path"])
+    return files

@@ -1,0 +1,40 @@
+import csv
+import subprocess
+import sys
+
+import numpy as np
+import soundfile
+
+TINY = [
+    *("corpus.name=builtin", "study=core", "corpus.builtin.speakers=6", "corpus.builtin.seconds=24"),
+    *("segments.train_seconds=4", "segments.test_seconds=3", "segments.test_count=4", "timing.repeats=2"),
+    "timing.speakers=3",
+]
+
+
+def twinvoice(*words, cwd=None, expect=None):
+    command = [sys.executable, "-m", "twinvoice", *map(str, words)]
+    done = subprocess.run(command, cwd=cwd, capture_output=True, text=True, check=False)
+    assert expect in (None, done.returncode), done.stdout + done.stderr
+    return done
+
+
+def one_line_error(done, *parts):
+    assert done.returncode == 2, done.stdout + done.stderr
+    assert len(done.stderr.splitlines()) == 1, done.stderr
+    assert all(str(part) in done.stderr for part in parts), done.stderr
+
+
+def rows(path):
+    with path.open(encoding="utf-8") as file:
+        return list(csv.DictReader(file))
+
+
+def noise(seconds, seed=0, rate=16000):
+    return np.random.default_rng(seed).normal(0, 0.1, round(seconds * rate)).astype(np.float32)
+
+
+def write(path, samples, rate=16000, **options):
+    path.parent.mkdir(parents=True, exist_ok=True)
+    soundfile.write(path, samples, rate, **options)
+    return path

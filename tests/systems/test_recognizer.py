@@ -1,0 +1,99 @@
+import json
+from pathlib import Path
+
+import numpy as np
+import pytest
+import soundfile
+import soxr
+
+import twinvoice
+from tests.helpers import noise, write
+from twinvoice import Recognizer, TwinvoiceError
+from twinvoice.evaluation.scores import Scores
+from twinvoice.settings import load_settings
+
+FORMATS = Path(__file__).parents[1] / "formats"
+
+
+def manifest(path, files):
+    path.write_text("path,speaker\n" + "".join(f"{file},{speaker}\n" for file, speaker in files))
+    return path
+
+
+@pytest.mark.parametrize("system", load_settings()["systems"])
+def test_every_system_enrols_and_survives_saving(system, voices, tmp_path):
+    enrolled = [(each.path, each.speaker) for each in voices if each.role == "train" and each.speaker[-1] in "012"]
+    fresh = twinvoice.enroll(manifest(tmp_path / "m.csv", enrolled), system)
+    fresh.save(tmp_path / "model")
+    loaded = Recognizer.load(tmp_path / "model")
+    for path, speaker in enrolled[::3]:
+        scores = loaded.scores(path)
+        assert scores == fresh.scores(path) and max(scores, key=scores.get) == speaker
+
+
+def test_too_little_speech_is_listed(tmp_path):
+    for n, (name, seconds) in enumerate({"a": 30, "b": 4, "c": 2}.items()):
+        write(tmp_path / name / "1.wav", noise(seconds, n))
+    with pytest.raises(TwinvoiceError, match=r"'b' has 4.0 s, 'c' has 2.0 s"):
+        twinvoice.enroll(tmp_path)
+
+
+def test_files_of_format_1_still_open_and_give_the_same_scores(tmp_path):
+    expected = json.loads((FORMATS / "expected.json").read_text())
+    t = np.arange(32000) / 16000
+    path = write(tmp_path / "a.wav", 0.3 * np.sin(2 * np.pi * 1900 * t * t) * np.sin(9 * t), subtype="PCM_U8")
+    for name in "best", "twsvm", "gmm":
+        assert Recognizer.load(FORMATS / f"model-1-{name}.npz").scores(path) == pytest.approx(
+            expected[name], rel=0.02, abs=0.02
+        )
+    assert Scores.load(FORMATS / "scores-1.npz").trials["matched"].correct.sum() == expected["correct"]
+
+
+def longest(files):
+    return soundfile.read(max(files, key=lambda path: path.stat().st_size))[0]
+
+
+@pytest.fixture(scope="module")
+def six(real_speech, tmp_path_factory):
+    """Six real speakers enrolled under defaults, and an utterance of each of them and of six strangers."""
+    names = list(real_speech)[10:34:2]
+    files = [(path, name) for name in names[:6] for path in real_speech[name]["train"]]
+    model = twinvoice.enroll(manifest(tmp_path_factory.mktemp("six") / "m.csv", files))
+    return model, [(longest(real_speech[name]["test"]), name if name in names[:6] else None) for name in names]
+
+
+def at(rate):
+    return lambda x: (soxr.resample(x, 16000, rate) * 0.9, rate)
+
+
+@pytest.mark.parametrize(
+    ("name", "change", "options"),
+    [
+        *[("a.wav", at(rate), {}) for rate in (8000, 11025, 16000, 22050, 44100, 48000)],
+        *[("a.wav", at(16000), {"subtype": subtype}) for subtype in ("PCM_U8", "PCM_24", "FLOAT", "ULAW")],
+        *[(f"a.{suffix}", at(rate), {}) for suffix in ("flac", "ogg", "mp3") for rate in (16000, 44100)],
+        ("a.wav", at(8000), {"subtype": "ULAW"}),
+        ("a.WAV", at(16000), {"format": "NIST"}),
+        ("quiet.wav", lambda x: (x / 10, 16000), {}),
+        ("offset.wav", lambda x: (x / 2 + 0.2, 16000), {}),
+        ("stereo.wav", lambda x: (np.column_stack([x, x / 2]), 16000), {}),
+        ("gaps.wav", lambda x: (np.concatenate([np.zeros(90000), x[:40000], np.zeros(200000), x[40000:]]), 16000), {}),
+    ],
+)
+def test_real_speakers_are_known_and_strangers_are_not_in_any_format(six, tmp_path, name, change, options):
+    model, trials = six
+    answers = [model.identify(write(tmp_path / name, *change(samples), **options)).speaker for samples, _ in trials]
+    assert answers == [speaker for _, speaker in trials]
+
+
+def test_a_corpus_of_mixed_rates_learns_voices_not_rates(real_speech, tmp_path):
+    rates, names = [8000, 11025, 22050, 44100, 48000], list(real_speech)[11:31:4]
+    for name, rate in zip(names, rates, strict=True):
+        for path in real_speech[name]["train"]:
+            write(tmp_path / "corpus" / name / f"{path.stem}.wav", *at(rate)(soundfile.read(path)[0]))
+    model = twinvoice.enroll(tmp_path / "corpus")
+    for name, rate in zip(names, np.roll(rates, 1), strict=True):
+        assert (
+            model.identify(write(tmp_path / "a.wav", *at(int(rate))(longest(real_speech[name]["test"])))).speaker
+            == name
+        )
