@@ -39,7 +39,7 @@ def test_replacing_the_test_audio_changes_no_model_and_no_threshold(corpus, sett
 
     job, stores = main_job(settings, system), (Store(corpus, 3), Store(with_takes(corpus, other_voice), 3))
     before, after = (jobs.train(job, store) for store in stores)
-    assert (before.choice, before.thresholds) == (after.choice, after.thresholds) and len(before.thresholds) == 3
+    assert (before.choices, before.thresholds) == (after.choices, after.thresholds) and len(before.thresholds) == 3
     assert_same(before.arrays, after.arrays)
     right, wrong = (jobs.score(job, before, store).trials["matched"].correct.mean() for store in stores)
     assert right > wrong + 0.2

@@ -49,7 +49,7 @@ def test_a_tone_falls_in_the_slice_of_its_frequency(front_end):
     slices = [4, 8, 16, 16, 16, 16]
     edges = np.concatenate([np.linspace(1, 2, n, endpoint=False) * 11025 / 2 ** (7 - k) for k, n in enumerate(slices)])
     for hertz in 130, 260, 500, 1000, 2000, 4000:
-        assert abs(front_end(tone(hertz)).mean(axis=0).argmax() - np.searchsorted(edges, hertz)) <= 1
+        assert abs(front_end(tone(hertz)).mean(axis=0).argmax() - np.abs(edges - hertz).argmin()) <= 1
 
 
 def test_am_wavelet_finds_the_rate_of_modulation():

@@ -29,8 +29,8 @@ def test_the_kkt_conditions_hold_for_random_settings(seed):
     X, y = blobs(seed, int(rng.integers(3, 12)), int(rng.integers(30, 400)))
     X[-5:] = X[:5]
     model = TwinSVC(
-        10 ** rng.uniform(-4, 2), ["linear", "poly", "rbf"][seed % 3], 10 ** rng.uniform(-2, 0), 10 ** rng.uniform(-6, 0),
-        max_basis=[None, 20][seed % 2],
+        10 ** rng.uniform(-4, 2), ["linear", "poly", "rbf"][seed % 3], 10 ** rng.uniform(-2, 0),
+        10 ** rng.uniform(-6, 0), max_basis=[None, 20][seed % 2],
     ).fit(X, y)  # fmt: skip
     assert model.converged_ and model.dual_coef_.min() >= 0 and model.dual_coef_.max() <= model.C
     assert kkt_violation(model, X, y) < 1e-3

@@ -30,7 +30,7 @@ def _audio_files(folder: Path, above: tuple[Path, ...] = ()) -> Iterator[Path]:
         if not path.is_dir():
             if _AUDIO.fullmatch(path.suffix):
                 yield path
-        elif path.resolve() not in above:  # a link back up would never end
+        elif path.resolve() not in (*above, folder.resolve()):  # a link back up would never end
             yield from _audio_files(path, (*above, folder.resolve()))
 
 

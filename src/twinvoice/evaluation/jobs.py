@@ -21,7 +21,7 @@ from twinvoice.systems.system import System
 
 @dataclass
 class Trained:
-    choice: dict[str, Any]
+    choices: list[dict[str, Any]]  # from the grid: for all speakers, then for each circle
     thresholds: dict[str, float] = field(default_factory=dict)
     arrays: Arrays = field(default_factory=dict)  # under model/, validation/ and circle<n>/
 
@@ -30,40 +30,49 @@ def _system(job: Job, choice: dict[str, Any], store: Store, group: Sequence[int]
     return System(for_group(vary(job.recipe, choice), len(group)), store.corpus.rate)
 
 
-def _enrol_circle(
-    job: Job, store: Store, circle: Sequence[int], choice: dict[str, Any], validation: Trials | None
-) -> Trained:
-    """Train as if the speakers outside `circle` did not exist. Independent models need no second fit."""
-    system, trained = _system(job, choice, store, circle), Trained(choice)
-    if job.verification:
-        if system.independent and validation:
-            validation = validation.rows(np.isin(validation.speakers, circle)).among(np.array(circle))
-        else:
-            validation = training.cross_validate(system, store, circle)
+def _choose(job: Job, store: Store, group: Sequence[int]) -> tuple[dict[str, Any], Trials | None]:
+    """A point of the grid, and its held-out scores if anything calls for them."""
+    points = grid(job.recipe)
+    if points[1:] or job.verification or job.purpose == "sweep":
+        return training.tune(for_group(job.recipe, len(group)), store, group)
+    return points[0], None
+
+
+def _reuses_models(job: Job, system: System) -> bool:
+    """Independent models, with nothing to choose, serve every circle without another fit."""
+    return system.independent and bool(job.conditions) and len(grid(job.recipe)) == 1
+
+
+def _enrol_circle(job: Job, store: Store, circle: Sequence[int], whole: Trials | None) -> Trained:
+    """Train as if the speakers outside `circle` did not exist."""
+    choice = grid(job.recipe)[0]
+    if reused := _reuses_models(job, _system(job, choice, store, circle)):
+        validation = whole and whole.rows(np.isin(whole.speakers, circle)).among(np.array(circle))
+    else:
+        choice, validation = _choose(job, store, circle)
+    system, trained = _system(job, choice, store, circle), Trained([choice])
+    if job.verification and validation:
         trained.thresholds["verification"] = training.verification_threshold(system, validation)
     if job.open_set:
-        trained.thresholds["open_set"] = training.open_set_threshold(system, store, circle)
-    if not system.independent:
+        (trained.thresholds["open_set"],) = training.open_set_thresholds(system, store, circle)
+    if not reused:
         trained.arrays = training.fit(system, store, circle)
     return trained
 
 
 def train(job: Job, store: Store, choice: dict[str, Any] | None = None) -> Trained:
     """With no `choice` given, cross-validation makes it."""
-    points, speakers, validation = grid(job.recipe), job.speakers, None
-    training.prepare(job.recipe, store, speakers)
-    if choice is None and (len(points) > 1 or job.verification or job.purpose == "sweep"):
-        choice, validation = training.tune(for_group(job.recipe, len(speakers)), store, speakers)
-    trained = Trained(points[0] if choice is None else choice)
-    system = _system(job, trained.choice, store, speakers)
+    training.prepare(job.recipe, store, job.speakers)
+    choice, validation = _choose(job, store, job.speakers) if choice is None else (choice, None)
+    system, trained = _system(job, choice, store, job.speakers), Trained([choice])
     if validation:
         trained.arrays |= trials_to("validation", training.normalised(system, validation))
         if job.verification:
             trained.thresholds["verification"] = training.verification_threshold(system, validation)
     if job.conditions:
-        trained.arrays |= nest("model", training.fit(system, store, speakers, job.train_count))
-    circles = each(lambda circle: _enrol_circle(job, store, circle, trained.choice, validation), job.circles)
-    for number, circle in enumerate(circles):
+        trained.arrays |= nest("model", training.fit(system, store, job.speakers, job.train_count))
+    for number, circle in enumerate(each(lambda circle: _enrol_circle(job, store, circle, validation), job.circles)):
+        trained.choices += circle.choices
         trained.thresholds |= {f"circle{number}/{kind}": value for kind, value in circle.thresholds.items()}
         trained.arrays |= nest(f"circle{number}", circle.arrays)
     return trained
@@ -82,7 +91,7 @@ def _raw(
 
 
 def score(job: Job, trained: Trained, store: Store) -> Scores:
-    system, model = _system(job, trained.choice, store, job.speakers), unnest("model", trained.arrays)
+    system, model = _system(job, trained.choices[0], store, job.speakers), unnest("model", trained.arrays)
     raw = {}
     for condition in job.conditions:
         if store.present(condition, job.speakers):
@@ -90,9 +99,9 @@ def score(job: Job, trained: Trained, store: Store) -> Scores:
             raw[condition] = _raw(system, model, store, job.speakers, job.speakers, condition)
     trials = {condition: training.normalised(system, each) for condition, each in raw.items()}
     for number, circle in enumerate(job.circles):
-        own, state = _system(job, trained.choice, store, circle), unnest(f"circle{number}", trained.arrays)
+        own, state = _system(job, trained.choices[1 + number], store, circle), unnest(f"circle{number}", trained.arrays)
         for condition in filter(store.present, job.circle_conditions):
-            if own.independent:
+            if _reuses_models(job, own):
                 within = raw[condition].among(np.array(circle))
             else:
                 within = _raw(own, state, store, circle, job.speakers, condition)
@@ -100,7 +109,7 @@ def score(job: Job, trained: Trained, store: Store) -> Scores:
     if "validation/scores" in trained.arrays and (job.purpose == "sweep" or (job.purpose, job.repeat) == ("main", 0)):
         trials["validation"] = trials_from("validation", trained.arrays)
     vectors = model["0/vectors"].tolist() if "0/vectors" in model else None
-    return Scores.of(job, system.recipe, trained.choice, trained.thresholds, trials, vectors)
+    return Scores.of(job, system.recipe, trained.choices[0], trained.thresholds, trials, vectors)
 
 
 def train_all(jobs: Sequence[Job], store: Store, label: str) -> Iterator[tuple[Job, Trained]]:
@@ -111,7 +120,7 @@ def train_all(jobs: Sequence[Job], store: Store, label: str) -> Iterator[tuple[J
             training.prepare(batch[0].recipe, store, batch[0].speakers)
         results = stream(lambda job: train(job, store, choices.get(job.follows)), batch, f"training {label}")
         for job, trained in zip(batch, results, strict=True):
-            choices[job.name] = trained.choice
+            choices[job.name] = trained.choices[0]
             yield job, trained
 
 
@@ -119,11 +128,11 @@ def save_trained(path: Path, jobs: Sequence[Job], store: Store) -> None:
     def members() -> Iterator[tuple[str, np.ndarray]]:
         for job, trained in train_all(jobs, store, path.stem):
             yield from nest(job.name, trained.arrays).items()
-            yield f"{job.name}.settings", np.array(json.dumps([trained.choice, trained.thresholds]))
+            yield f"{job.name}.settings", np.array(json.dumps([trained.choices, trained.thresholds]))
 
     write_archive(path, "trained", {}, members())
 
 
 def load_trained(archive: Archive, job: Job) -> Trained:
-    choice, thresholds = json.loads(str(archive[f"{job.name}.settings"]))
-    return Trained(choice, thresholds, archive.arrays(f"{job.name}/"))
+    choices, thresholds = json.loads(str(archive[f"{job.name}.settings"]))
+    return Trained(choices, thresholds, archive.arrays(f"{job.name}/"))

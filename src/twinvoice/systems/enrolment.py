@@ -20,6 +20,7 @@ from twinvoice.systems.store import Store
 from twinvoice.systems.system import System
 
 MIN_SECONDS = 10.0  # of each speaker
+_CALIBRATED_SHARES = (1 / 3, 1)  # of a test segment; short recordings score lower and need a threshold to match
 
 
 def _band(chosen: Recipe, groups: dict[str, list[Recording]], plan: Segmentation, folds: int) -> Band:
@@ -31,7 +32,9 @@ def _band(chosen: Recipe, groups: dict[str, list[Recording]], plan: Segmentation
     training.prepare(chosen, store, everyone)
     points = grid(chosen)
     system = System(vary(chosen, training.tune(chosen, store, everyone)[0] if points[1:] else points[0]), plan.rate)
-    return Band(system, training.fit(system, store, everyone), training.open_set_threshold(system, store, everyone))
+    thresholds = training.open_set_thresholds(system, store, everyone, _CALIBRATED_SHARES)
+    lengths = [share * plan.test_seconds for share in _CALIBRATED_SHARES]
+    return Band(system, training.fit(system, store, everyone), list(zip(lengths, thresholds, strict=True)))
 
 
 def enroll(corpus: str | PathLike, system: str = "best", settings: Mapping[str, Any] | None = None) -> Recognizer:

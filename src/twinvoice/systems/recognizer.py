@@ -3,6 +3,7 @@
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass
 from functools import cached_property
+from math import ceil
 from os import PathLike
 from pathlib import Path
 
@@ -37,7 +38,11 @@ class Band:
 
     system: System
     state: Arrays
-    threshold: float
+    thresholds: list[tuple[float, float]]  # by the seconds in a segment, shortest first
+
+    def threshold(self, seconds: float) -> float:
+        lengths, values = np.transpose(self.thresholds)
+        return float(np.interp(np.log(seconds), np.log(lengths), values))
 
     @cached_property
     def _scorer(self) -> Callable:
@@ -71,8 +76,10 @@ class Recognizer:
                 f"{path}: too short, with {recording.sound_seconds:.2f} s of sound; {MIN_SECONDS:g} s is the least"
             )
         band = next(band for band in self.bands if band.system.rate <= recording.rate)
+        least = ceil(recording.seconds / (1.25 * self.segment_seconds))
+        take = Take.whole([recording], self.segment_seconds, band.system.rate, least)
         try:
-            return band.scores(Take.whole([recording], self.segment_seconds, band.system.rate)), band.threshold
+            return band.scores(take), band.threshold(recording.sound_seconds / take.count)
         except TwinvoiceError as error:
             raise TwinvoiceError(f"{path}: {error}") from error
 
@@ -99,7 +106,7 @@ class Recognizer:
         for number, band in enumerate(self.bands):
             arrays |= nest(f"band{number}", band.state)
             arrays |= {f"bank{number}/{n}": c.source.front_end.bank for n, c in enumerate(band.system.chains)}
-        bands = [{"rate": b.system.rate, "recipe": b.system.recipe, "threshold": b.threshold} for b in self.bands]
+        bands = [{"rate": b.system.rate, "recipe": b.system.recipe, "thresholds": b.thresholds} for b in self.bands]
         header = {
             "system": self.name,
             "speakers": self.speakers,
@@ -117,5 +124,5 @@ class Recognizer:
                 system = System(stored["recipe"], stored["rate"])
                 for n, chain in enumerate(system.chains):
                     vars(chain.source.front_end)["bank"] = arrays[f"bank{number}/{n}"]
-                bands.append(Band(system, unnest(f"band{number}", arrays), float(stored["threshold"])))
+                bands.append(Band(system, unnest(f"band{number}", arrays), stored["thresholds"]))
             return cls(header["system"], header["speakers"], bands, header["seconds"])

@@ -179,6 +179,10 @@ class Store:
         slots = (self._slots[speaker][clip, trained] for clip in clips)
         return [values[starts[slot] : starts[slot + 1]] for slot in slots]
 
+    def other_clips(self, source: Source, speaker: int, clips: Sequence[Clip]) -> Items:
+        """Held-out clips that no fold lists, and that are therefore not stored."""
+        return [source.item(frames) for frames in _cut(self._frames(source, speaker, TRAIN), clips)]
+
     def segments(self, source: Source, speaker: int, condition: str) -> Items:
         """The speaker's test segments in a condition."""
         values, starts = self._stored(source, speaker, condition)

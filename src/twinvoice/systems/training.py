@@ -53,21 +53,28 @@ def normalised(system: System, raw: Trials) -> Trials:
     return raw.with_scores(system.normalise(raw.scores))
 
 
-def _held_out(system: System, store: Store, folds: dict[int, Fold], strangers: Sequence[int] = ()) -> Trials:
-    """One fold's held-out windows, and all windows of the `strangers`, on whom nothing is fitted."""
+def _held_out(
+    system: System, store: Store, folds: dict[int, Fold], strangers: Sequence[int] = (), shares: Sequence[float] = (1,)
+) -> list[Trials]:
+    """One fold's held-out windows, and all windows of the `strangers`, cut to each share of their length."""
     state = _fit_clips(system, store, {speaker: fold.training for speaker, fold in folds.items()})
     clips = {speaker: fold.held_out for speaker, fold in folds.items()}
     clips |= {s: tuple(clip for fold in store.folds[s] for clip in fold.held_out) for s in strangers}
     counts = {speaker: len(windows) for speaker, windows in clips.items()}
-    return raw_trials(
-        system, state, list(folds), counts, lambda source, s: store.clips(source, s, clips[s], trained=False)
-    )
+
+    def load(share: float, source: Source, speaker: int) -> Items:
+        if share == 1:
+            return store.clips(source, speaker, clips[speaker], trained=False)
+        middles = [(a + (b - a) * (1 - share) / 2, b - (b - a) * (1 - share) / 2) for a, b in clips[speaker]]
+        return store.other_clips(source, speaker, middles)
+
+    return [raw_trials(system, state, list(folds), counts, partial(load, share)) for share in shares]
 
 
 def cross_validate(system: System, store: Store, speakers: Sequence[int]) -> Trials:
     """Unnormalised scores of every fold's held-out windows."""
     trials = Trials.stack(
-        [_held_out(system, store, {s: store.folds[s][k] for s in speakers}) for k in range(store.fold_count)]
+        [_held_out(system, store, {s: store.folds[s][k] for s in speakers})[0] for k in range(store.fold_count)]
     )
     if not len(trials.scores):
         raise TwinvoiceError("segments.train_count is too small to hold any training speech out")
@@ -94,23 +101,27 @@ def verification_threshold(system: System, validation: Trials) -> float:
     return balanced_threshold(*normalised(system, validation).split())
 
 
-def open_set_threshold(system: System, store: Store, speakers: Sequence[int]) -> float:
-    """Where accepting a stranger as anyone is as likely as rejecting an enrolled speaker.
+def open_set_thresholds(
+    system: System, store: Store, speakers: Sequence[int], shares: Sequence[float] = (1,)
+) -> list[float]:
+    """Where accepting a stranger is as likely as rejecting a speaker, for each share of a test's length.
 
     Each fine fold leaves out a block of time and a share of the speakers, who play the strangers. Most
     systems cannot spare one of two speakers; then each stands in as the other's impostor.
     """
     count, can_spare = 2 * store.fold_count, len(speakers) > 2 or system.works_alone
 
-    def scores(k: int) -> tuple[np.ndarray, np.ndarray]:
+    def run(k: int) -> list[Trials]:
         strangers = speakers[k % len(speakers) :: count] if can_spare else []
         folds = {s: store.fine_folds[s][k] for s in speakers if s not in strangers}
-        trials = normalised(system, _held_out(system, store, folds, strangers))
-        genuine, impostor = trials.split()
-        return genuine, trials.scores[~trials.known].max(axis=1) if can_spare else impostor
+        return [normalised(system, raw) for raw in _held_out(system, store, folds, strangers, shares)]
 
-    genuine, impostor = (np.concatenate(side) for side in zip(*each(scores, range(count), "calibrating"), strict=True))
-    # Speech from another day scores lower than any held-out training speech, so go no higher than keeping
-    # strangers out needs. The fewer speakers have played them, the less their spread is trusted.
-    enough = impostor.mean() + _STRANGER_SIGMAS * (1 + 8 / len(speakers)) * impostor.std()
-    return min(balanced_threshold(genuine, impostor, _OPEN_SET_SMOOTHING), float(enough))
+    def threshold(folds: Sequence[Trials]) -> float:
+        genuine = np.concatenate([trials.split()[0] for trials in folds])
+        impostor = np.concatenate([t.scores[~t.known].max(axis=1) if can_spare else t.split()[1] for t in folds])
+        # Speech from another day scores lower than any held-out training speech, so go no higher than
+        # keeping strangers out needs. The fewer speakers have played them, the less their spread is trusted.
+        enough = impostor.mean() + _STRANGER_SIGMAS * (1 + 8 / len(speakers)) * impostor.std()
+        return min(balanced_threshold(genuine, impostor, _OPEN_SET_SMOOTHING), float(enough))
+
+    return [threshold(folds) for folds in zip(*each(run, range(count), "calibrating"), strict=True)]
