@@ -4,6 +4,7 @@ import hashlib
 import json
 import shutil
 import tempfile
+import threading
 import zipfile
 import zlib
 from collections.abc import Iterable, Iterator, Mapping
@@ -86,6 +87,7 @@ class Archive:
 
     def __init__(self, path: Path, kind: str) -> None:
         self.path, self.kind = path, kind
+        self._lock = threading.Lock()  # in some Python versions, threads that share a ZipFile lose their place
         if not path.is_file():
             raise TwinvoiceError(f"{path}: no such file")
         with self.guarded():
@@ -110,7 +112,7 @@ class Archive:
             raise TwinvoiceError(f"{self.path}: damaged, or not a twinvoice {self.kind} file ({error})") from error
 
     def __getitem__(self, name: str) -> np.ndarray:
-        with self.guarded(), self._zip.open(f"{name}.npy") as member:
+        with self._lock, self.guarded(), self._zip.open(f"{name}.npy") as member:
             array = np.lib.format.read_array(member, allow_pickle=False)
             if member.read(1):  # also reaches the end, where the checksum is compared
                 raise ValueError(f"{name} is longer than it says")

@@ -55,7 +55,7 @@ def test_stored_arrays_score_as_the_estimators_do(back_end, estimator):
 
 
 def test_a_codebook_scores_minus_the_mean_nearest_distance():
-    state = Codebook(components=8).fit([lambda: FRAMES[:300], lambda: FRAMES[300:] + 1])
+    state = {"centres": np.array([Codebook(components=8).fit_one(FRAMES + shift)["centres"] for shift in (0, 1)])}
     expected = [-cdist(FRAMES, centres).min(axis=1).mean() for centres in state["centres"]]
     np.testing.assert_allclose(Codebook().scorer(state)(FRAMES), expected, rtol=1e-4)
 

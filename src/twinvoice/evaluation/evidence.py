@@ -16,7 +16,7 @@ from twinvoice.corpora.manifest import TRAIN
 from twinvoice.corpora.segmentation import Corpus
 from twinvoice.parallel import each, single_threaded
 from twinvoice.systems.recipes import Recipe, vary
-from twinvoice.systems.system import Items, Source, System
+from twinvoice.systems.system import Enrolee, Items, Source, System
 
 STEPS = ("extraction", "training", "scoring")
 _SHIFTS = 16
@@ -69,7 +69,7 @@ class _Bench:
         return self._extract(self.signals)
 
     def training(self) -> Any:
-        return self.system.fit([lambda _, items=items: items for items in self.trained_on])  # type: ignore[misc]
+        return self.system.fit([Enrolee(lambda _, items=items: items) for items in self.trained_on])  # type: ignore[misc]
 
     def scoring(self) -> Any:
         return self.system.scorer(self.state)(lambda _: self.tested_on)

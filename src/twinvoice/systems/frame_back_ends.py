@@ -2,10 +2,10 @@
 
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass
-from typing import ClassVar
 
 import numpy as np
 
+from twinvoice.errors import TwinvoiceError
 from twinvoice.models.kernels import Kernel, check_kernel_memory
 from twinvoice.models.mixture import Mixture, Scorer, adapted_means, fit_mixture
 from twinvoice.parallel import each
@@ -23,14 +23,26 @@ def _sample(speakers: Loaders, count: int, seed: int) -> list[np.ndarray]:
     return [frames[rng.permutation(len(frames))[:count]] for frames in (load() for load in speakers)]
 
 
+def _shared_mixture(frames: np.ndarray, components: int, seed: int, iterations: int) -> Mixture:
+    """A fixed number of EM steps from random frames.
+
+    All speakers depend on this one model, so it makes no hard choice, as k-means would, that another
+    processor's rounding could tip.
+    """
+    if len(frames) < components:
+        raise TwinvoiceError(f"components: {components} needs as many frames, but there are only {len(frames)}")
+    spread = frames.var(axis=0, dtype=float) + 1e-6
+    means = frames[np.random.default_rng(seed).choice(len(frames), components, replace=False)].astype(float)
+    start = Mixture(np.full(components, 1 / components), means, np.tile(spread / 2, (components, 1)))
+    return fit_mixture(frames, components, seed, max_iter=iterations, tol=0, floor=0.01 * spread, start=start).mixture
+
+
 def _mixture(state: Arrays) -> Mixture:
     return Mixture(*(state[name] for name in Mixture._fields))
 
 
 @dataclass(frozen=True, kw_only=True)
 class FrameBackEnd:
-    # Whether each speaker's model is learned from that speaker alone, and so serves in any group.
-    independent: ClassVar[bool] = False
     seed: int = 0
 
     def fit(self, speakers: Loaders) -> Arrays:
@@ -42,37 +54,36 @@ class FrameBackEnd:
 
 
 @dataclass(frozen=True, kw_only=True)
-class Gmm(FrameBackEnd):
+class Independent(FrameBackEnd):
+    """Each speaker's model is learned from that speaker alone, and so serves in any group."""
+
+    def fit_one(self, frames: np.ndarray) -> Arrays:
+        raise NotImplementedError
+
+
+@dataclass(frozen=True, kw_only=True)
+class Gmm(Independent):
     """A diagonal GMM for each speaker, scored by mean log-likelihood (Cong et al., eq. 1)."""
 
-    independent = True
     components: int = 12
     floor: float = 0.01  # added to each variance, as a share of that of all the speaker's frames
 
-    def _fit_one(self, frames: np.ndarray) -> Mixture:
+    def fit_one(self, frames: np.ndarray) -> Arrays:
         floor = self.floor * frames.var(axis=0, dtype=float) + 1e-6
-        return fit_mixture(frames, self.components, self.seed, floor=floor).mixture
-
-    def fit(self, speakers: Loaders) -> Arrays:
-        mixtures = each(lambda load: self._fit_one(load()), speakers)
-        return {name: np.array([getattr(one, name) for one in mixtures]) for name in Mixture._fields}
+        return fit_mixture(frames, self.components, self.seed, floor=floor).mixture._asdict()
 
     def scorer(self, state: Arrays) -> Callable[[np.ndarray], np.ndarray]:
         return Scorer(_mixture(state)).mean_log_likelihood
 
 
 @dataclass(frozen=True, kw_only=True)
-class Codebook(FrameBackEnd):
+class Codebook(Independent):
     """A k-means codebook for each speaker, scored by minus the mean distance to the nearest entry."""
 
-    independent = True
     components: int = 64
 
-    def fit(self, speakers: Loaders) -> Arrays:
-        def centres(load: Callable[[], np.ndarray]) -> np.ndarray:
-            return fit_mixture(load(), self.components, self.seed, max_iter=0, kmeans_iter=30).mixture.means
-
-        return {"centres": np.array(each(centres, speakers))}
+    def fit_one(self, frames: np.ndarray) -> Arrays:
+        return {"centres": fit_mixture(frames, self.components, self.seed, max_iter=0, kmeans_iter=30).mixture.means}
 
     def scorer(self, state: Arrays) -> Callable[[np.ndarray], np.ndarray]:
         centres = state["centres"]
@@ -95,7 +106,7 @@ class KlDivergence(FrameBackEnd):
 
     def fit(self, speakers: Loaders) -> Arrays:
         pooled = np.vstack(_sample(speakers, max(1, _BACKGROUND_FRAMES // len(speakers)), self.seed))
-        background = fit_mixture(pooled, self.components, self.seed, floor=0.01 * pooled.var(axis=0) + 1e-6).mixture
+        background = _shared_mixture(pooled, self.components, self.seed, 25)
         adapt = self._adapter(background)
         return background._asdict() | {"speakers": np.array(each(lambda load: adapt(load()), speakers))}
 
@@ -108,7 +119,7 @@ class KlDivergence(FrameBackEnd):
 class FrameSvm(FrameBackEnd):
     """An RBF SVM on `frames` frames a speaker, one against the rest, scored by mean decision value.
 
-    The kernel is Nystroem's approximation on `landmarks` k-means centres. `gamma` is in units of one
+    The kernel is Nystroem's approximation on `landmarks` centres of a mixture. `gamma` is in units of one
     over the number of dimensions.
     """
 
@@ -129,7 +140,7 @@ class FrameSvm(FrameBackEnd):
         check_kernel_memory(len(X), count + len(samples))
         scaling = Standardise().fit(X, labels, len(samples))
         X = Standardise().apply(scaling, X).astype(np.float32)
-        landmarks = fit_mixture(X[:: max(1, len(X) // (16 * count))], count, self.seed, max_iter=0).mixture.means
+        landmarks = _shared_mixture(X[:: max(1, len(X) // (32 * count))], count, self.seed, 3).means
         kernel = self._kernel(landmarks)
         values, axes = np.linalg.eigh(kernel(landmarks, landmarks))
         kept = values > 1e-7 * values[-1]

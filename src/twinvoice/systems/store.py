@@ -9,7 +9,7 @@ import threading
 import zlib
 from collections import OrderedDict
 from collections.abc import Callable, Iterable, Iterator, Sequence
-from functools import cache
+from functools import cache, partial
 from importlib.metadata import version
 from itertools import pairwise
 from pathlib import Path
@@ -27,7 +27,7 @@ from twinvoice.errors import TwinvoiceError
 from twinvoice.locations import PACKAGE
 from twinvoice.parallel import stream
 from twinvoice.storage import Archive, digest, file_digest, write_archive
-from twinvoice.systems.system import Items, Source
+from twinvoice.systems.system import Enrolee, Items, Source
 
 MEMORY_BYTES = 800 << 20
 _MOST_HELD_SECONDS = 600  # longer takes are decoded again for each front end
@@ -82,6 +82,7 @@ class Store:
         self.corpus, self.fold_count, self._remember = corpus, folds, remember
         self._archives = {key: a for a in (Archive(p, "features") for p in archives) for key in a.header["keys"]}
         self._held: OrderedDict[Any, Ragged] = OrderedDict()
+        self._own_models: dict[tuple, dict] = {}
         self._bytes, self._lock = 0, threading.Lock()
         takes, window = [speaker.takes[TRAIN] for speaker in corpus.speakers], corpus.test_seconds
         # For each speaker. The finer folds give models nearly as good as the final one, to calibrate with.
@@ -178,6 +179,10 @@ class Store:
             return _cut((values, starts), clips)
         slots = (self._slots[speaker][clip, trained] for clip in clips)
         return [values[starts[slot] : starts[slot + 1]] for slot in slots]
+
+    def enrolee(self, speaker: int, clips: tuple[Clip, ...]) -> Enrolee:
+        load = partial(self.clips, speaker=speaker, clips=clips, trained=True)
+        return Enrolee(load, self._own_models.setdefault((speaker, clips), {}))
 
     def other_clips(self, source: Source, speaker: int, clips: Sequence[Clip]) -> Items:
         """Held-out clips that no fold lists, and that are therefore not stored."""

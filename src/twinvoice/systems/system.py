@@ -2,12 +2,14 @@
 
 from collections.abc import Callable, Mapping, Sequence
 from dataclasses import dataclass, field
+from functools import partial
 from typing import Any
 
 import numpy as np
 
 from twinvoice.corpora.audio import resample
 from twinvoice.features.framing import FrontEnd
+from twinvoice.parallel import each
 from twinvoice.storage import Arrays, digest, nest, unnest
 from twinvoice.systems.embeddings import Embedding
 from twinvoice.systems.recipes import Recipe, at_rate, create, stands_alone
@@ -47,11 +49,26 @@ class Source:
         return self.embedding.training_rows(frames, self.front_end.frames_per_second, salt)
 
 
+@dataclass(frozen=True)
+class Enrolee:
+    """Some of one speaker's training speech, and the models already learned from it alone."""
+
+    load: Callable[[Source], Items]
+    models: dict[Any, Arrays] = field(default_factory=dict)
+
+
 class Chain:
     def __init__(self, parts: Mapping[str, Any], rate: int) -> None:
         self.source = Source.of(parts, rate)
         self.back_end = create("back_end", parts["back_end"])
         self.projection: Any = create("projection", parts["projection"]) if self.source.embedding else None
+
+        self.independent = hasattr(self.back_end, "fit_one")
+
+    def _own_model(self, speaker: Enrolee) -> Arrays:
+        if (key := (self.source, self.back_end)) not in speaker.models:
+            speaker.models[key] = self.back_end.fit_one(np.concatenate(speaker.load(self.source)))
+        return speaker.models[key]
 
     def _labelled_rows(self, speakers: Sequence[Callable[[], Items]], voices: int) -> tuple[np.ndarray, np.ndarray]:
         """Made-up voices are labelled after all real speakers."""
@@ -63,10 +80,14 @@ class Chain:
                 labels += [speaker] * (len(item) - voices) + list(made_up)
         return np.concatenate(rows), np.array(labels)
 
-    def fit(self, speakers: Sequence[Callable[[], Items]]) -> Arrays:
+    def fit(self, speakers: Sequence[Enrolee]) -> Arrays:
+        loaders = [partial(speaker.load, self.source) for speaker in speakers]
+        if self.independent:
+            models = each(self._own_model, speakers)
+            return {name: np.array([model[name] for model in models]) for name in models[0]}
         if not self.source.embedding:
-            return self.back_end.fit([lambda load=load: np.concatenate(load()) for load in speakers])
-        X, labels = self._labelled_rows(speakers, self.source.embedding.extra_voices)
+            return self.back_end.fit([lambda load=load: np.concatenate(load()) for load in loaders])
+        X, labels = self._labelled_rows(loaders, self.source.embedding.extra_voices)
         projection = self.projection.fit(X, labels, len(speakers))
         rows, labels = self.back_end.training_rows(X, labels, len(speakers))
         return nest("projection", projection) | self.back_end.fit(self.projection.apply(projection, rows), labels)
@@ -93,15 +114,13 @@ class System:
     def __init__(self, recipe: Recipe, rate: int) -> None:
         self.recipe, self.rate = recipe, rate
         self.chains = [Chain(parts, rate) for parts in recipe["chains"]]
-        self.independent = all(getattr(chain.back_end, "independent", False) for chain in self.chains)
+        self.independent = all(chain.independent for chain in self.chains)
         self.works_alone = recipe["normalise"] == "none" and all(map(stands_alone, recipe["chains"]))
 
-    def fit(self, speakers: Sequence[Callable[[Source], Items]]) -> Arrays:
-        """Learn from a loader of training items for each speaker."""
+    def fit(self, speakers: Sequence[Enrolee]) -> Arrays:
         state: Arrays = {}
         for number, chain in enumerate(self.chains):
-            loaders = [lambda load=load, source=chain.source: load(source) for load in speakers]
-            state |= nest(str(number), chain.fit(loaders))
+            state |= nest(str(number), chain.fit(speakers))
         return state
 
     def scorer(self, state: Arrays) -> Callable[[Callable[[Source], Items]], np.ndarray]:

@@ -21,7 +21,7 @@ _OPEN_SET_SMOOTHING = 0.15  # wide, since a few speakers stand for all strangers
 
 
 def _fit_clips(system: System, store: Store, clips: dict[int, Sequence[Clip]]) -> Arrays:
-    return system.fit([partial(store.clips, speaker=s, clips=own, trained=True) for s, own in clips.items()])
+    return system.fit([store.enrolee(speaker, tuple(own)) for speaker, own in clips.items()])
 
 
 def fit(system: System, store: Store, speakers: Sequence[int], count: int | None = None) -> Arrays:

@@ -100,7 +100,10 @@ def _svm_with_libsvm(gram: np.ndarray, sign: np.ndarray, C: float) -> tuple[np.n
     from sklearn.svm import _libsvm
 
     _libsvm.set_verbosity_wrap(0)
-    support, _, _, coefficients, intercept, *_ = _libsvm.fit(gram, -sign, kernel="precomputed", C=C)
+    # A small C shrinks every decision value, so the tolerance must shrink with it.
+    support, _, _, coefficients, intercept, *_ = _libsvm.fit(
+        gram, -sign, kernel="precomputed", C=C, tol=1e-3 * min(1, C)
+    )
     weights = np.zeros(len(sign))
     weights[support] = coefficients[0]
     return weights, float(intercept[0])
