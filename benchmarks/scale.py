@@ -54,6 +54,7 @@ def _one_size(speakers: int, seed: int) -> dict[str, tuple[float, float, str]]:
                 *TWINVOICE,
                 "run",
                 *words,
+                "segments.test_count=5",
                 "corpus.name=synthetic",
                 f"corpus.path={manifest}",
                 f"hydra.run.dir={number}",

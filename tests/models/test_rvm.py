@@ -30,6 +30,13 @@ def test_it_is_as_accurate_and_as_sparse_as_fastrvm(seed):
     assert np.abs(ours.predict_proba(X) - theirs.predict_proba(X)).mean() < 0.05
 
 
+def test_a_shortlist_of_candidates_finds_as_good_a_model():
+    X, y = make_moons(4000, noise=0.3, random_state=0)
+    listed, plain = (RVC(gamma=2.0, max_basis=count).fit(X[:1100], y[:1100]) for count in (None, 1000))
+    assert listed.score(X[1100:], y[1100:]) > plain.score(X[1100:], y[1100:]) - 0.01
+    assert listed.converged_ and listed.n_relevance_[0] <= plain.n_relevance_[0] + 3
+
+
 def test_the_weights_are_the_posterior_mode_of_eq_6():
     X, y = make_moons(200, noise=0.3, random_state=0)
     model = RVC(gamma=2.0, tol=1e-6).fit(X, y)

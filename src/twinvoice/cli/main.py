@@ -2,6 +2,7 @@
 
 import argparse
 import os
+import signal
 import sys
 from collections.abc import Sequence
 from importlib import import_module
@@ -75,6 +76,7 @@ def complain(error: BaseException | str) -> None:
 def main(argv: Sequence[str] | None = None) -> int:
     # Our own threads fill the cores. This must be said before NumPy or SciPy loads.
     os.environ["OPENBLAS_NUM_THREADS"] = "1"
+    signal.signal(signal.SIGTERM, lambda *_: sys.exit(143))  # unwinds, so that scratch files are removed
     try:
         parser = _parser()
         arguments, rest = parser.parse_known_args(argv)

@@ -42,7 +42,7 @@ class Claim:
 
 def _times(study: Study, group: str, slower: str, faster: str, step: str) -> dict[str, Estimate]:
     ratio = log_ratio(study.seconds(group, slower, step), study.seconds(group, faster, step))
-    return {f"{step} time, {slower} / {faster}": ratio}
+    return {f"{step} time for {study.timings[group]['speakers']} speakers, {slower} / {faster}": ratio}
 
 
 def _ratio_of_means(study: Study, larger: list, smaller: list) -> Estimate:
@@ -59,20 +59,20 @@ def _paper1(study: Study, repeat: int) -> Iterator[Claim]:
     def side(purpose: str, system: str = "twsvm") -> list[tuple[dict, Estimate]]:
         return [(job.variant, study.identification(job)) for job in study.select(purpose, system, repeat)]
 
-    yield Claim("twsvm_beats_svm", 1, "Twin SVM beats the SVM on embeddings", {"twsvm - svm": twin - rate["svm"]})
-    effect = {"twsvm - svm_frames": twin - rate["svm_frames"]}
+    yield Claim("twsvm_beats_svm", 1, "Twin SVM beats the SVM on embeddings", {"twsvm minus svm": twin - rate["svm"]})
+    effect = {"twsvm minus svm_frames": twin - rate["svm_frames"]}
     yield Claim("twsvm_beats_svm_frames", 1, "Twin SVM beats the SVM on frames", effect)
-    effect = {"twsvm - gmm": twin - rate["gmm"]}
+    effect = {"twsvm minus gmm": twin - rate["gmm"]}
     yield Claim("twsvm_near_gmm", 1, "Twin SVM is almost as good as the GMM", effect, -ALMOST_AS_GOOD)
     if side("training_size"):
         loss = {name: rate[name] - side("training_size", name)[0][1] for name in ("gmm", "twsvm")}
-        effect = {"loss with one training segment, gmm - twsvm": loss["gmm"] - loss["twsvm"]}
+        effect = {"loss with one training segment, gmm minus twsvm": loss["gmm"] - loss["twsvm"]}
         yield Claim("gmm_degrades_faster", 1, "The GMM degrades faster with less training speech", effect)
     if len(sizes := study.by_test_size(study.main("twsvm", repeat))) > 1:
-        effect = {f"{max(sizes)} - {min(sizes)} test segments": sizes[max(sizes)] - sizes[min(sizes)]}
+        effect = {f"{max(sizes)} minus {min(sizes)} test segments": sizes[max(sizes)] - sizes[min(sizes)]}
         yield Claim("slow_fall_segments", 1, "The rate falls slowly with more test segments", effect, -FALLS_SLOWLY)
     for variant, few in side("speaker_count")[:1]:
-        effect = {f"{len(study.sexes)} - {variant['speakers']} speakers": twin - few}
+        effect = {f"{len(study.sexes)} minus {variant['speakers']} speakers": twin - few}
         yield Claim("slow_fall_speakers", 1, "The rate falls slowly with more speakers", effect, -FALLS_SLOWLY)
     effect = _times(study, "paper1", "svm", "twsvm", "training")
     yield Claim("twsvm_trains_faster", 1, "Twin SVM trains faster than the SVM", effect, unit="ratio", timed=True)
@@ -81,11 +81,11 @@ def _paper1(study: Study, repeat: int) -> Iterator[Claim]:
     yield Claim("twsvm_trains_faster_osqp", 1, text, effect, unit="ratio", timed=True)
     by_penalty = {variant["C"]: each for variant, each in side("sweep") if variant["kernel"] == "rbf"}
     if (ten := by_penalty.pop(10, None)) and by_penalty:
-        effect = {f"C = 10 - C = {C:g}": ten - other for C, other in by_penalty.items()}
+        effect = {f"C = 10 minus C = {C:g}": ten - other for C, other in by_penalty.items()}
         yield Claim("c10_is_best", 1, "C = 10 is best for Twin SVM", effect, ties_hold=True)
     for variant, plain in side("ablation"):
         if variant == {"components": 1}:
-            effect = {"twsvm - twsvm with one component": twin - plain}
+            effect = {"twsvm minus twsvm with one component": twin - plain}
             yield Claim("gmm_step_helps", 1, "The GMM step improves the embedding", effect)
 
 
@@ -97,7 +97,7 @@ def _paper2(study: Study, repeat: int) -> Iterator[Claim]:
 
     for metric in ("far", "frr"):
         effects = {
-            f"{metric.upper()}, {job.system} - dtcwt_rvm": study.verification(job)[metric]
+            f"{metric.upper()}, {job.system} minus dtcwt_rvm": study.verification(job)[metric]
             - study.verification(ours)[metric]
             for job in rivals(papers.VERIFICATION_SYSTEMS)
         }
@@ -106,7 +106,7 @@ def _paper2(study: Study, repeat: int) -> Iterator[Claim]:
     effects |= _times(study, "paper2", "am_wavelet", "dtcwt_rvm", "total")
     yield Claim("fastest", 2, "DT-CWT + RVM is the fastest", effects, unit="ratio", timed=True)
     effects = {
-        f"dtcwt_rvm - {job.system}": study.identification(ours) - study.identification(job)
+        f"dtcwt_rvm minus {job.system}": study.identification(ours) - study.identification(job)
         for job in rivals(papers.IDENTIFICATION_SYSTEMS)
     }
     yield Claim("best_identification", 2, "DT-CWT + RVM identifies best", effects)
@@ -132,7 +132,7 @@ def _paper2(study: Study, repeat: int) -> Iterator[Claim]:
         if front == "dtcwt" and ("dwt", back) in crossed
     ]
     if gains:
-        effects = {"DT-CWT - DWT, mean over back ends": mean_of(gains)}
+        effects = {"DT-CWT minus DWT, mean over back ends": mean_of(gains)}
         yield Claim("dtcwt_beats_dwt", 2, "DT-CWT is a better feature than the DWT", effects)
 
 

@@ -21,8 +21,9 @@ from twinvoice.metrics.detection import equal_error_rate
 from twinvoice.parallel import each, one_blas_thread
 from twinvoice.settings import Settings, build
 from twinvoice.storage import digest, file_digest, replacing, write_json
+from twinvoice.systems.cache import code_digest, shared_memory
 from twinvoice.systems.recipes import recipe, vary
-from twinvoice.systems.store import Store, code_digest, shared_memory
+from twinvoice.systems.store import Store
 
 _SECTIONS = (
     "study",

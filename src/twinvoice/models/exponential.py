@@ -1,4 +1,7 @@
-"""An exponential that numba can vectorise, which the C library's is not."""
+"""An exponential that numba can vectorise, which the C library's is not.
+
+numba's cache does not notice a change here, so delete __pycache__ in this folder after one.
+"""
 
 from collections.abc import Callable
 from math import factorial, log

@@ -7,19 +7,28 @@ between the classes is what makes an SVM on tens of thousands of frames affordab
 import numpy as np
 from scipy.linalg import cholesky, solve_triangular
 
+from twinvoice.parallel import each
+
+_CLASSES = 64  # solved together
+
 
 def fit_one_against_rest(
     X: np.ndarray, labels: np.ndarray, C: float, *, max_iter: int = 100, tol: float = 1e-4
 ) -> np.ndarray:
-    """Minimise |w|^2 / 2 + C sum of max(0, 1 - t w'x)^2 for each class. Returns features by classes.
-
-    Conjugate gradients, preconditioned by the Hessian with every row active, and Newton line searches.
-    """
-    sign = np.where(labels == np.arange(labels.max() + 1)[:, None], 1, -1).astype(X.dtype)
+    """Minimise |w|^2 / 2 + C sum of max(0, 1 - t w'x)^2 for each class. Returns features by classes."""
     hessian = np.eye(X.shape[1]) + 2 * C * (X.T @ X).astype(float)
     hessian.flat[:: len(hessian) + 1] += np.finfo(X.dtype).eps * np.trace(hessian)  # covers its rounding
     root = solve_triangular(cholesky(hessian, lower=True), np.eye(len(hessian)), lower=True)
-    inverse = root.T @ root
+
+    def solve(classes: np.ndarray) -> np.ndarray:
+        sign = np.where(labels == classes[:, None], 1, -1).astype(X.dtype)
+        return _descend(X, sign, root.T @ root, C, max_iter, tol)
+
+    return np.hstack(each(solve, np.array_split(np.arange(labels.max() + 1), labels.max() // _CLASSES + 1)))
+
+
+def _descend(X: np.ndarray, sign: np.ndarray, inverse: np.ndarray, C: float, max_iter: int, tol: float) -> np.ndarray:
+    """Conjugate gradients with Newton line searches; `inverse` is that of the Hessian with every row active."""
 
     def rowwise(a: np.ndarray, b: np.ndarray) -> np.ndarray:
         return np.einsum("ij,ij->i", a, b).astype(float)

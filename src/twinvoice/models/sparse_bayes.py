@@ -3,6 +3,7 @@
 Basis functions enter one at a time, each with the precision that maximises the marginal likelihood
 under the Laplace approximation. Updating those already in the model needs only their own small
 covariance, so the costly look at all candidates is taken only when the model has nearly settled.
+Among thousands of candidates, that look also yields a shortlist, which serves until it runs dry.
 
 The approximation moves with every change, which can make the plain algorithm cycle for ever. Here a
 function may enter only `_MAX_ENTRIES` times, and updates that fail to settle are damped.
@@ -14,6 +15,8 @@ from numba import njit
 from twinvoice.models.exponential import exp_negative
 
 _MAX_ENTRIES = 2
+_BLOCK = 64  # candidates at a time, to read each from memory once
+_SHORTLIST = 128
 _PATIENCE = 8  # updates after an entry before damping begins
 _ALIGNED = 1 - 1e-6  # a cosine above this marks a copy of a function already in the model
 
@@ -138,37 +141,43 @@ def _update(sigma: np.ndarray, alpha: np.ndarray, w: np.ndarray, damping: float)
 
 @njit(cache=True, nogil=True, fastmath=True)
 def _best_candidate(
-    basis: np.ndarray,
-    phi: np.ndarray,
-    sigma: np.ndarray,
-    error: np.ndarray,
-    beta: np.ndarray,
-    closed: np.ndarray,
-) -> tuple[int, float, float, float]:
-    """The function whose entry gains most, with that gain, its precision and its weight."""
+    basis: np.ndarray, phi: np.ndarray, sigma: np.ndarray, error: np.ndarray, beta: np.ndarray, closed: np.ndarray
+) -> tuple[int, float, float, float, np.ndarray]:
+    """The function whose entry gains most, with that gain, its precision and its weight, and a merit for all."""
     m, count = len(sigma), len(basis)
-    weighted = np.empty((m + 1, len(beta)))
+    weighted, merits = np.empty((m + 1, len(beta))), np.zeros(count)
     for n in range(len(beta)):
         weighted[m, n] = error[n]
     for j in range(m):
         for n in range(len(beta)):
             weighted[j, n] = phi[j, n] * beta[n]
-    products = np.dot(basis, weighted.T)
     best, most, precision, weight = -1, 1.0, 0.0, 0.0
-    for i in range(count):
-        if closed[i]:
-            continue
-        row, whole = basis[i], 0.0
-        for n in range(len(beta)):
-            whole += row[n] * row[n] * beta[n]
-        s, q = whole, products[i, m]
-        for j in range(m):
-            s -= products[i, j] * _dot(sigma[j], products[i])
-        # The gain of an entry rises with q^2 / s alone.
-        if s > 1e-10 * whole and q * q > most * s:
-            best, most, precision = i, q * q / s, s * s / (q * q - s)
-            weight = q / (precision + s)
-    return best, 0.5 * (most - 1 - np.log(most)), precision, weight
+    for start in range(0, count, _BLOCK):
+        products = np.dot(basis[start : start + _BLOCK], weighted.T)
+        for k in range(len(products)):
+            if closed[start + k]:
+                continue
+            row, whole = basis[start + k], 0.0
+            for n in range(len(beta)):
+                whole += row[n] * row[n] * beta[n]
+            s, q = whole, products[k, m]
+            for j in range(m):
+                s -= products[k, j] * _dot(sigma[j], products[k])
+            if s > 1e-10 * whole:
+                merits[start + k] = q * q / s  # the gain of an entry rises with this alone
+            if merits[start + k] > most:
+                best, most, precision = start + k, merits[start + k], s * s / (q * q - s)
+                weight = q / (precision + s)
+    return best, 0.5 * (most - 1 - np.log(most)), precision, weight, merits
+
+
+@njit(cache=True, nogil=True)
+def _highest(merits: np.ndarray) -> np.ndarray:
+    chosen = np.empty(_SHORTLIST, np.int64)
+    for k in range(_SHORTLIST):
+        chosen[k] = merits.argmax()
+        merits[chosen[k]] = -1
+    return chosen
 
 
 @njit(cache=True, nogil=True)
@@ -181,6 +190,7 @@ def fit(basis: np.ndarray, sign: np.ndarray, tol: float, max_iter: int) -> tuple
     active, alpha, w = np.empty(count, np.int64), np.empty(count), np.empty(count)
     entries, closed = np.zeros(count, np.int64), np.zeros(count, np.bool_)
     phi, error, beta = np.empty((16, samples)), np.empty(samples), np.empty(samples)
+    shortlist, listed = np.empty(0, np.int64), np.empty((0, samples))
     m, since_entry, settled, iteration = 0, 0, tol, 0
     while iteration < max_iter:
         sigma = _laplace(phi, sign, alpha[:m], w[:m], error, beta)
@@ -189,7 +199,14 @@ def fit(basis: np.ndarray, sign: np.ndarray, tol: float, max_iter: int) -> tuple
         new_alpha, new_w = alpha[:m].copy(), w[:m].copy()
         gain = _update(sigma.copy(), new_alpha, new_w, 0.8 ** max(0, since_entry - _PATIENCE))
         if gain <= settled:
-            best, entry_gain, precision, weight = _best_candidate(basis, phi, sigma, error, beta, closed)
+            best, entry_gain, precision, weight, _ = _best_candidate(listed, phi, sigma, error, beta, closed[shortlist])
+            if best >= 0 and entry_gain > tol:
+                best = shortlist[best]
+            else:
+                best, entry_gain, precision, weight, merits = _best_candidate(basis, phi, sigma, error, beta, closed)
+                if count > 8 * _SHORTLIST:
+                    shortlist = _highest(merits)
+                    listed = basis[shortlist]
             if best >= 0 and entry_gain > max(tol, gain):
                 closed[best] = True
                 copy = False

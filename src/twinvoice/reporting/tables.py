@@ -173,8 +173,10 @@ class Layout:
             ["system"],
             ["metric", "condition"],
         )
-        rows = self.where("improved", condition=(*core, "strangers"))
+        rows = self.where("improved", condition=core)
         yield from self._pivot("improved", "The improved systems", "", rows, ["system", "condition"], ["metric"])
+        rows, title = self.where("improved", condition="strangers"), "The improved systems against strangers"
+        yield from self._pivot("improved_strangers", title, "", rows, ["system"], ["metric"])
         for metric in ("identification", "eer"):
             rows = [row for row in self.where(*main, metric=metric) if row["condition"] not in (*core, "strangers")]
             title, note = (

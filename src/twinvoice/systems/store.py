@@ -9,8 +9,7 @@ import threading
 import zlib
 from collections import OrderedDict
 from collections.abc import Callable, Iterable, Iterator, Sequence
-from functools import cache, partial
-from importlib.metadata import version
+from functools import partial
 from itertools import pairwise
 from pathlib import Path
 from typing import Any
@@ -24,41 +23,14 @@ from twinvoice.corpora.manifest import TRAIN
 from twinvoice.corpora.segmentation import Corpus
 from twinvoice.corpora.takes import Take
 from twinvoice.errors import TwinvoiceError
-from twinvoice.locations import PACKAGE
 from twinvoice.parallel import stream
-from twinvoice.storage import Archive, digest, file_digest, write_archive
+from twinvoice.storage import Archive, digest, write_archive
 from twinvoice.systems.system import Enrolee, Items, Source
 
 MEMORY_BYTES = 800 << 20
 _MOST_HELD_SECONDS = 600  # longer takes are decoded again for each front end
 _last = threading.local()
 Ragged = tuple[np.ndarray, np.ndarray]  # the rows of all clips, and where each clip's begin
-
-
-@cache
-def code_digest() -> str:
-    """Of all the code and libraries that features and embeddings can depend on."""
-    folders = (PACKAGE / name for name in ("corpora", "features", "models", "systems"))
-    sources = sorted([*PACKAGE.glob("*.py"), *(path for folder in folders for path in folder.glob("*.py"))])
-    libraries = ("numpy", "scipy", "numba", "librosa", "soundfile", "soxr", "dtcwt", "pywavelets")
-    return digest([[file_digest(path) for path in sources], [version(name) for name in libraries]])
-
-
-def _evaluate(key: str, code: str, compute: Callable[[], Any]) -> Any:
-    return compute()
-
-
-@cache
-def shared_memory(folder: Path) -> Callable[[str, Callable[[], Any]], Any]:
-    """`remember(key, compute)` on a `joblib.Memory`, whose entries appear atomically."""
-    from filelock import FileLock
-    from joblib import Memory
-
-    folder.mkdir(parents=True, exist_ok=True)
-    cached = Memory(folder, verbose=0).cache(_evaluate, ignore=["compute"])
-    with FileLock(folder / ".lock"):  # joblib's first call writes a file of its own, not atomically
-        cached("", "", lambda: None)
-    return lambda key, compute: cached(key, code_digest(), compute)
 
 
 def _pack(items: Items) -> Ragged:
@@ -83,7 +55,7 @@ class Store:
         self._archives = {key: a for a in (Archive(p, "features") for p in archives) for key in a.header["keys"]}
         self._held: OrderedDict[Any, Ragged] = OrderedDict()
         self._own_models: dict[tuple, dict] = {}
-        self._bytes, self._lock = 0, threading.Lock()
+        self._bytes, self._budget, self._lock = 0, MEMORY_BYTES, threading.Lock()
         takes, window = [speaker.takes[TRAIN] for speaker in corpus.speakers], corpus.test_seconds
         # For each speaker. The finer folds give models nearly as good as the final one, to calibrate with.
         self.folds = [make_folds(take, folds, window) for take in takes]
@@ -110,8 +82,11 @@ class Store:
         return [s for s in speakers if CONDITIONS[condition].role in self.corpus.speakers[s].takes]
 
     def _key(self, settings: str, speaker: int, condition: str) -> str:
-        shape = [self.fold_count, self.corpus.test_seconds] if condition == TRAIN else []
-        return digest([settings, self.take(speaker, condition).checksum, condition, shape])[:32]
+        return digest([settings, self.take(speaker, condition).checksum, condition])[:32]
+
+    def _settings(self, source: Source) -> str:
+        """Which clips are embedded depends on the folds."""
+        return f"{source.key} {self.fold_count} {self.corpus.test_seconds}" if source.embedding else source.key
 
     def _hold(self, name: Any, load: Callable[[], Ragged]) -> Ragged:
         with self._lock:
@@ -122,7 +97,7 @@ class Store:
         with self._lock:
             self._bytes += 0 if name in self._held else value[0].nbytes
             self._held[name] = value
-            while self._bytes > MEMORY_BYTES and len(self._held) > 1:
+            while self._bytes > self._budget and len(self._held) > 1:
                 self._bytes -= self._held.popitem(last=False)[1][0].nbytes
         return value
 
@@ -167,7 +142,7 @@ class Store:
                 for (span, trained), clip in zip(entries, _cut(frames, [span for span, _ in entries]), strict=True)
             ]
 
-        return self._find(source.key, speaker, condition, compute)
+        return self._find(self._settings(source), speaker, condition, compute)
 
     def _stored(self, source: Source, speaker: int, condition: str) -> Ragged:
         return (self._embeddings if source.embedding else self._frames)(source, speaker, condition)
@@ -200,7 +175,7 @@ class Store:
         """Compute ahead, on all cores and decoding each take once, whatever is not yet in memory."""
 
         def lacking(take: tuple[int, str]) -> bool:
-            return any((source.key, *take) not in self._held for source in sources)
+            return any((self._settings(source), *take) not in self._held for source in sources)
 
         takes = [take for take in self._takes(conditions, speakers) if lacking(take)]
         for _ in stream(lambda take: [len(self._stored(s, *take)) for s in sources], takes, "features"):
@@ -208,8 +183,9 @@ class Store:
 
     def export(self, path: Path, sources: Sequence[Source], conditions: Sequence[str]) -> None:
         """Write an archive that a later `Store` can answer from."""
+        self._budget = MEMORY_BYTES // 16  # nothing is needed again once it is written
         takes, sources = self._takes(conditions), list(dict.fromkeys(sources))
-        keys = [[self._key(s.key, *take) for s in sources] for take in takes]
+        keys = [[self._key(self._settings(s), *take) for s in sources] for take in takes]
 
         def members() -> Iterator[tuple[str, np.ndarray]]:
             results = stream(lambda take: [self._stored(s, *take) for s in sources], takes, path.stem)
