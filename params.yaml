@@ -9,7 +9,12 @@ corpus:
   pcm: {rate: null, offset: null, byte_order: null}
   builtin: {speakers: 50, seconds: 60, seed: 0}
 
-segments: {train_count: 6, train_seconds: 9, test_count: 10, test_seconds: 6, rate: 16000}
+segments:
+  train_count: 6
+  train_seconds: 9
+  test_count: 10
+  test_seconds: 6
+  rate: 16000
 
 protocol: {folds: 3, stranger_folds: 5, repeats: 4}
 
@@ -22,41 +27,95 @@ features:
   plp: {kind: plp, rate: 11025, filters: 21, scale: bark, order: 12}
   mfplp: {kind: plp, rate: 11025, filters: 26, scale: mel, order: 12}
   am_wavelet: {kind: am_wavelet, rate: 11025, levels: 5, cepstra: 19}
-  dtcwt: {kind: dtcwt, rate: 11025, levels: 7, filters: qshift_b, frame: 1024, hop: 256, bins: 32, cepstra: 20}
-  dwt: {kind: dwt, rate: 11025, levels: 7, wavelet: sym7, frame: 1024, hop: 256, bins: 32, cepstra: 20}
-  mel_spectra: {kind: mfcc, rate: 16000, filters: 64, frame_ms: 32, top: 0.875, cepstra: 0}
-  mfcc_24: {kind: mfcc, rate: 16000, filters: 40, hop_ms: 20, top: 0.875, cepstra: 24}
-  dtcwt_spectra: {kind: dtcwt, rate: 16000, levels: 6, hop: 160, top: 0.875, cepstra: 0}
+  dtcwt:
+    kind: dtcwt
+    rate: 11025
+    levels: 7
+    filters: qshift_b
+    frame: 1024
+    hop: 256
+    bins: 32
+    cepstra: 20
+  dwt:
+    kind: dwt
+    rate: 11025
+    levels: 7
+    wavelet: sym7
+    frame: 1024
+    hop: 256
+    bins: 32
+    cepstra: 20
+  mel_spectra:
+    kind: mfcc
+    rate: 16000
+    filters: 64
+    frame_ms: 32
+    top: 0.875
+    cepstra: 0
+  mfcc_24:
+    kind: mfcc
+    rate: 16000
+    filters: 40
+    hop_ms: 20
+    top: 0.875
+    cepstra: 24
+  dtcwt_spectra:
+    kind: dtcwt
+    rate: 16000
+    levels: 6
+    hop: 160
+    top: 0.875
+    cepstra: 0
 
 embeddings:
   eq7: {kind: mixture_moments, features: mfcc, components: 12}
   dtcwt_pooled: {kind: mean_and_spread, features: dtcwt}
   dwt_pooled: {kind: mean_and_spread, features: dwt}
   mfcc_pooled: {kind: mean_and_spread, features: mfcc_11k}
-  mel_covariance: {kind: log_covariance, features: mel_spectra, cepstra: 40, copies: 2, voices: 4}
-  dtcwt_covariance: {kind: log_covariance, features: dtcwt_spectra, cepstra: 40, copies: 2, voices: 4}
+  mel_covariance:
+    kind: log_covariance
+    features: mel_spectra
+    cepstra: 40
+    copies: 2
+    voices: 4
+  dtcwt_covariance:
+    kind: log_covariance
+    features: dtcwt_spectra
+    cepstra: 40
+    copies: 2
+    voices: 4
 
 systems:
   twsvm:
     kind: twin_svm
     input: eq7
     kernel: rbf
-    gamma: [0.25, 0.5, 1, 2, 4]
+    gamma:
+    - 0.25
+    - 0.5
+    - 1
+    - 2
+    - 4
     degree: 3
     C: 10
-    C_rest: null
+    C_rest:
     epsilon: 0.0078125
     solver: active_set
     distance: absolute
     planes: own
-    max_basis: null
+    max_basis:
     projection: {kind: standardise}
     normalise: cohort
   svm:
     kind: svm
     input: eq7
     kernel: rbf
-    gamma: [0.25, 0.5, 1, 2, 4]
+    gamma:
+    - 0.25
+    - 0.5
+    - 1
+    - 2
+    - 4
     degree: 3
     C: 1
     solver: libsvm
@@ -64,7 +123,17 @@ systems:
     normalise: cohort
   svm_frames: {kind: frame_svm, input: mfcc, gamma: 1, C: 1}
   gmm: {kind: gmm, input: mfcc, components: 12}
-  dtcwt_rvm: {kind: rvm, input: dtcwt_pooled, kernel: [linear, rbf], gamma: [0.1, 0.3, 1, 3]}
+  dtcwt_rvm:
+    kind: rvm
+    input: dtcwt_pooled
+    kernel:
+    - linear
+    - rbf
+    gamma:
+    - 0.1
+    - 0.3
+    - 1
+    - 3
   mfplp_vq: {kind: vq, input: mfplp, components: 64}
   plp_vq: {kind: vq, input: plp, components: 64}
   mfcc_svm: {kind: frame_svm, input: mfcc_11k, gamma: 1, C: 1}
@@ -73,14 +142,27 @@ systems:
   imfcc_gmm: {kind: gmm, input: imfcc, components: 32}
   kl_gmm: {kind: kl, input: mfcc_11k, components: 32, relevance: 4}
   am_wavelet: {kind: gmm, input: am_wavelet, components: 32}
-  dtcwt_rvm_plus: {kind: rvm, input: dtcwt_covariance, projection: {kind: lda}, kernel: linear, rows: 16}
+  dtcwt_rvm_plus:
+    kind: rvm
+    input: dtcwt_covariance
+    projection: {kind: lda}
+    kernel: linear
+    rows: 16
   best:
     kind: fusion
     normalise: cohort
     crowd: 20
     parts:
-      mel: {weight: 2, kind: cosine, input: mel_covariance, projection: {kind: wccn}}
-      dtcwt: {weight: 1, kind: cosine, input: dtcwt_covariance, projection: {kind: wccn}}
+      mel:
+        weight: 2
+        kind: cosine
+        input: mel_covariance
+        projection: {kind: wccn}
+      dtcwt:
+        weight: 1
+        kind: cosine
+        input: dtcwt_covariance
+        projection: {kind: wccn}
       gmm: {weight: 0.1, kind: gmm, input: mfcc_24, components: 16}
 
 crossed:
@@ -89,9 +171,39 @@ crossed:
     dtcwt: {frames: dtcwt, pooled: dtcwt_pooled}
     dwt: {frames: dwt, pooled: dwt_pooled}
   back_ends:
-    rvm: {kind: rvm, input: pooled, kernel: [linear, rbf], gamma: [0.1, 0.3, 1, 3]}
-    svm: {kind: svm, input: pooled, kernel: [linear, rbf], gamma: [0.1, 0.3, 1, 3]}
-    twsvm: {kind: twin_svm, input: pooled, kernel: [linear, rbf], gamma: [0.1, 0.3, 1, 3]}
+    rvm:
+      kind: rvm
+      input: pooled
+      kernel:
+      - linear
+      - rbf
+      gamma:
+      - 0.1
+      - 0.3
+      - 1
+      - 3
+    svm:
+      kind: svm
+      input: pooled
+      kernel:
+      - linear
+      - rbf
+      gamma:
+      - 0.1
+      - 0.3
+      - 1
+      - 3
+    twsvm:
+      kind: twin_svm
+      input: pooled
+      kernel:
+      - linear
+      - rbf
+      gamma:
+      - 0.1
+      - 0.3
+      - 1
+      - 3
     gmm: {kind: gmm, input: frames, components: 32}
     vq: {kind: vq, input: frames}
     kl: {kind: kl, input: frames}
@@ -110,7 +222,9 @@ ablations:
     no_DT-CWT: {parts.dtcwt.weight: 0}
     no_GMM: {parts.gmm.weight: 0}
     first_design: {parts.mel.weight: 1, parts.gmm.weight: 0, normalise: none}
-    no_WCCN: {parts.mel.projection.kind: standardise, parts.dtcwt.projection.kind: standardise}
+    no_WCCN:
+      parts.mel.projection.kind: standardise
+      parts.dtcwt.projection.kind: standardise
     no_degraded_copies: {copies: 0}
     no_made-up_voices: {voices: 0}
     no_mean: {mean_weight: 0}
