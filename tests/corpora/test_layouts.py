@@ -87,6 +87,8 @@ CLEAN = "path,speaker,sex,role\nd/é 1.wav,007,F,train\nd/2.wav,NA,M,test\nd/3.w
     "saved",
     [
         *(CLEAN.encode(encoding) for encoding in ("utf-8", "utf-8-sig", "cp1252")),
+        unicodedata.normalize("NFD", CLEAN).encode(),
+        CLEAN.replace("NA", "NA\N{NO-BREAK SPACE}").encode(),
         CLEAN.replace(",", "\t").encode("utf-16"),
         *(CLEAN.replace("\n", end).encode() for end in ("\r\n", "\r", ",,\n", "\n,,,\n\n")),
         ("sep=;\n" + CLEAN.replace(",", ";")).encode(),

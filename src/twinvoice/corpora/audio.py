@@ -2,6 +2,7 @@
 
 import hashlib
 import io
+import os
 from collections.abc import Iterator
 from contextlib import ExitStack
 from dataclasses import replace
@@ -47,7 +48,9 @@ def _open(recording: Recording, stack: ExitStack) -> Any:
     if pcm is None:
         if recording.path.lower().endswith((".raw", ".pcm")):
             raise TwinvoiceError(f"{recording.path}: headerless audio needs corpus.pcm.rate")
-        return stack.enter_context(soundfile.SoundFile(recording.path))
+        return stack.enter_context(
+            soundfile.SoundFile(os.fsencode(recording.path) if os.name == "posix" else recording.path)
+        )
     raw = stack.enter_context(_AfterHeader(recording.path, pcm.offset))
     return stack.enter_context(soundfile.SoundFile(raw, "r", pcm.rate, 1, "PCM_16", pcm.byte_order, "RAW"))
 

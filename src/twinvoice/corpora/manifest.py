@@ -42,8 +42,8 @@ class Recording:
 
 
 def speaker_name(text: str) -> str:
-    """Names are text: `007` is not `7`. Accents compare equal however a file system spells them."""
-    return unicodedata.normalize("NFC", text.strip())
+    """Names are text: `007` is not `7`. Accents and spaces compare equal however they are spelled."""
+    return unicodedata.normalize("NFC", " ".join(text.split())).encode(errors="backslashreplace").decode()
 
 
 def to_record(recording: Recording, folder: Path) -> dict[str, Any]:

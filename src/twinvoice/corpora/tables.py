@@ -3,6 +3,7 @@
 import csv
 import io
 import re
+import unicodedata
 from collections.abc import Iterator
 from pathlib import Path
 
@@ -25,6 +26,12 @@ def read_text(path: Path) -> str:
     if text is None:
         raise TwinvoiceError(f"{path}: not a text file; save it as CSV in UTF-8")
     return str(text)
+
+
+def _existing(name: str, *folders: Path) -> Path | None:
+    """The file of this name in the first folder that has it, however its accents are spelled."""
+    spellings = name, unicodedata.normalize("NFC", name), unicodedata.normalize("NFD", name)
+    return next((folder / each for folder in folders for each in spellings if (folder / each).is_file()), None)
 
 
 def parse_sex(text: str, where: str) -> str:
@@ -71,9 +78,8 @@ def read_csv_manifest(path: Path) -> list[Recording]:
         role = row["role"].lower()
         if role and role not in ROLES:
             raise TwinvoiceError(f"{where}: role must be one of {', '.join(ROLES)}, not {row['role']!r}")
-        audio = path.parent / row["path"].replace("\\", "/")
-        if not audio.is_file():
-            raise TwinvoiceError(f"{where}: no such file: {audio}")
+        if not (audio := _existing(row["path"].replace("\\", "/"), path.parent)):
+            raise TwinvoiceError(f"{where}: no such file: {path.parent / row['path']}")
         sex = parse_sex(row["sex"], where)
         recordings.append(Recording(str(audio), speaker_name(row["speaker"]), sex, role, row.get("utterance", "")))
     return recordings
@@ -94,9 +100,8 @@ def _kaldi_audio(folder: Path, key: str, entry: str) -> Path:
     if entry.endswith("|") or entry.startswith("|") or entry == "-":
         raise TwinvoiceError(f"{folder / 'wav.scp'}: {key} is a piped command, which is never run; list files")
     # Kaldi reads relative paths from the recipe's folder, which holds data/<name>/.
-    for base in (folder, folder.parent, folder.parent.parent, Path.cwd()):
-        if (base / entry).is_file():
-            return base / entry
+    if found := _existing(entry, folder, folder.parent, folder.parent.parent, Path.cwd()):
+        return found
     raise TwinvoiceError(f"{folder / 'wav.scp'}: {key}: no such file: {entry}")
 
 
