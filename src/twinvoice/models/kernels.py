@@ -5,8 +5,10 @@ from dataclasses import dataclass
 from typing import Literal
 
 import numpy as np
+from numba import njit
 
 from twinvoice.errors import TwinvoiceError
+from twinvoice.models.exponential import LOWEST, exp_negative
 
 KernelName = Literal["linear", "poly", "rbf"]
 MAX_KERNEL_MB = 2048
@@ -20,6 +22,13 @@ def check_kernel_memory(rows: int, columns: int, limit_mb: float = MAX_KERNEL_MB
             f"a {rows} x {columns} kernel matrix needs {needed:.0f} MB, over the limit of {limit_mb:g} MB; "
             "set max_basis to use a reduced basis"
         )
+
+
+@njit(cache=True, nogil=True, fastmath={"contract", "nnan", "nsz"})
+def _exponentiate(values: np.ndarray, lowest: float) -> None:
+    """In place. The lower bound keeps products of the results clear of slow subnormal numbers."""
+    for i in range(len(values)):
+        values[i] = exp_negative(-abs(values[i]) if values[i] > lowest else lowest)
 
 
 @dataclass(frozen=True)
@@ -47,9 +56,8 @@ class Kernel:
         left = np.column_stack([x, np.einsum("ij,ij->i", x, x), np.ones(len(x), x.dtype)])
         right = np.column_stack([-2 * z, np.ones(len(z), z.dtype), np.einsum("ij,ij->i", z, z)])
         exponent = left @ (right.T * -float(self.gamma))
-        # The lower bound keeps products of these values clear of slow subnormal numbers.
-        np.clip(exponent, -40 if exponent.dtype == np.float32 else -150, 0, out=exponent)
-        return np.exp(exponent, out=exponent)
+        _exponentiate(exponent.reshape(-1), exponent.dtype.type(-40 if exponent.dtype == np.float32 else LOWEST))
+        return exponent
 
     def expand(self, X: np.ndarray, basis: np.ndarray, weights: np.ndarray) -> np.ndarray:
         """K(X, basis) @ weights, a block of rows at a time."""

@@ -13,6 +13,8 @@ from twinvoice.models.base import KERNEL_CONSTRAINTS, KernelClassifier
 from twinvoice.models.kernels import MAX_KERNEL_MB, check_kernel_memory
 from twinvoice.parallel import each, one_blas_thread
 
+_BLOCK = 128  # kernel columns at a time, so that turning them into rows stays in cache
+
 
 class RVC(KernelClassifier):
     """Sparse Bayesian kernel classifier; with more than two classes, each against the rest.
@@ -80,10 +82,15 @@ class RVC(KernelClassifier):
             return sparse_bayes.fit(basis, np.where(labels == label, 1.0, -1.0), self.tol, self.max_iter)
 
         with one_blas_thread():
-            basis = np.vstack([*(kernel(X, X[rows]).T for kernel in self.kernels_), np.ones(len(X))])
+            basis = np.empty((len(self.kernels_) * len(rows) + 1, len(X)))
+            for kernel, block in zip(self.kernels_, np.split(basis[:-1], len(self.kernels_)), strict=True):
+                for start in range(0, len(rows), _BLOCK):
+                    centres = X[rows[start : start + _BLOCK]]
+                    block[start : start + _BLOCK] = kernel(X, centres).T
+            basis[-1] = 1
             lengths = np.sqrt(np.einsum("ij,ij->i", basis, basis))
             lengths[lengths == 0] = 1
-            basis = np.divide(basis, lengths[:, None], order="C")
+            basis *= 1 / lengths[:, None]
             fits = each(fit_one, [1] if len(self.classes_) == 2 else range(len(self.classes_)))
         weights, precisions, iterations = (np.array(column) for column in zip(*fits, strict=True))
         weights, precisions = weights / lengths, precisions * lengths**2
