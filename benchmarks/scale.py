@@ -77,9 +77,11 @@ def _plot(measured: list[dict]) -> None:
             for column, axes in enumerate(both):
                 axes.plot(SIZES, [size[name][column] for size in measured], label=name, **series(number))
         both[0].set(yscale="log", ylabel="Seconds")
+        both[0].yaxis.set_major_formatter("{x:g}")
         both[1].set(ylim=(0, None), ylabel="Peak memory, GB")
         for axes in both:
             axes.set(xscale="log", xlabel="Speakers")
+            axes.minorticks_off()
             axes.set_xticks(SIZES, list(map(str, SIZES)))
         figure.legend(*both[0].get_legend_handles_labels(), loc="outside lower center", ncols=4)
         figure.savefig(PROJECT / "docs" / "scaling.png", dpi=110)
