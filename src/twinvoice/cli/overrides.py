@@ -5,7 +5,8 @@ from pathlib import Path
 
 from twinvoice.errors import TwinvoiceError
 from twinvoice.locations import PROJECT
-from twinvoice.settings import Settings, apply_overrides, load_yaml, unknown
+from twinvoice.schema import unknown
+from twinvoice.settings import Settings, apply_overrides, load_yaml
 from twinvoice.systems import recipes
 
 CONF = PROJECT / "conf"

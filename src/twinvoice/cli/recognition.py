@@ -9,7 +9,8 @@ from twinvoice.cli.main import ERROR, complain
 from twinvoice.corpora.manifest import Pcm
 from twinvoice.errors import TwinvoiceError
 from twinvoice.parallel import stream
-from twinvoice.settings import check_value, parse_overrides
+from twinvoice.schema import Rate, check_value
+from twinvoice.settings import parse_overrides
 from twinvoice.systems.recognizer import Decision, Recognizer
 
 
@@ -18,7 +19,7 @@ def _pcm(text: str | None) -> Pcm | None:
         return None
     if not (match := re.fullmatch(r"(\d+)(?:,(\d+)(?:,(little|big))?)?", text)):
         raise TwinvoiceError(f"--pcm must be like 8000, 8000,20 or 8000,20,big, not {text!r}")
-    return Pcm(check_value("--pcm.rate", int(match[1]), int), int(match[2] or 0), match[3] or "little")
+    return Pcm(check_value("--pcm.rate", int(match[1]), Rate), int(match[2] or 0), match[3] or "little")
 
 
 def _looks_like_a_model(path: Path) -> bool:

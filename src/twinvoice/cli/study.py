@@ -10,7 +10,8 @@ from pathlib import Path
 from twinvoice.evaluation.plan import GROUPS
 from twinvoice.evaluation.stages import FAMILIES, Pipeline, validate
 from twinvoice.evaluation.study import TIMING_GROUPS
-from twinvoice.settings import load_settings, parse_overrides, unknown
+from twinvoice.schema import unknown
+from twinvoice.settings import load_settings, parse_overrides
 from twinvoice.storage import replacing, write_text
 
 _WORK = Path("data/work")

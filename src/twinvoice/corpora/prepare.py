@@ -3,7 +3,7 @@
 import re
 from dataclasses import dataclass, replace
 from pathlib import Path
-from typing import Literal
+from typing import Annotated, Literal
 
 from twinvoice.corpora.audio import inspect
 from twinvoice.corpora.layouts import Layout, find_recordings
@@ -11,22 +11,22 @@ from twinvoice.corpora.librispeech import librispeech50
 from twinvoice.corpora.manifest import Recording
 from twinvoice.errors import TwinvoiceError
 from twinvoice.parallel import each
-from twinvoice.settings import build
+from twinvoice.schema import Range, Rate, Seed, build
 
 UNUSED_PATH = "data/recordings"  # the default of corpus.path, which the named corpora do not read
 
 
 @dataclass(frozen=True)
 class Voices:
-    speakers: int = 50
-    seconds: float = 60.0
-    seed: int = 0
+    speakers: Annotated[int, Range(2, 100_000)] = 50
+    seconds: Annotated[float, Range(1, 3600)] = 60.0
+    seed: Seed = 0
 
 
 @dataclass(frozen=True)
 class StatedPcm:
-    rate: int | None = None
-    offset: int | None = None
+    rate: Rate | None = None
+    offset: Annotated[int, Range(0, 1 << 30)] | None = None
     byte_order: Literal["little", "big"] | None = None
 
 

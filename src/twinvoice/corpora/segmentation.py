@@ -11,6 +11,7 @@ from typing import Any
 from twinvoice.corpora.manifest import CROSS, DEV, ROLES, TEST, TRAIN, Recording, from_record, to_record
 from twinvoice.corpora.takes import Take
 from twinvoice.errors import TwinvoiceError
+from twinvoice.schema import Count, Rate, Seconds
 from twinvoice.storage import digest, read_json, write_json
 
 LONG_RECORDING = 40.0  # seconds; anything longer holds many utterances and may be divided
@@ -19,11 +20,11 @@ GAP = 1.0  # seconds left unused where that is done
 
 @dataclass(frozen=True)
 class Segmentation:
-    train_count: int = 6
-    train_seconds: float = 9.0
-    test_count: int = 10
-    test_seconds: float = 6.0
-    rate: int = 16000
+    train_count: Count = 6
+    train_seconds: Seconds = 9.0
+    test_count: Count = 10
+    test_seconds: Seconds = 6.0
+    rate: Rate = 16000
 
     def shape(self, role: str) -> tuple[int, float]:
         return (self.train_count, self.train_seconds) if role == TRAIN else (self.test_count, self.test_seconds)

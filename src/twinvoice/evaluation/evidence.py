@@ -7,7 +7,7 @@ from collections.abc import Callable, Sequence
 from dataclasses import dataclass
 from pathlib import Path
 from time import perf_counter
-from typing import Any
+from typing import Annotated, Any
 
 import numpy as np
 
@@ -15,6 +15,7 @@ from twinvoice.corpora.audio import resample
 from twinvoice.corpora.manifest import TRAIN
 from twinvoice.corpora.segmentation import Corpus
 from twinvoice.parallel import each, single_threaded
+from twinvoice.schema import Range
 from twinvoice.systems.recipes import Recipe, vary
 from twinvoice.systems.system import Enrolee, Items, Source, System
 
@@ -26,8 +27,8 @@ _LEAST_SECONDS = 0.02  # a step faster than this is run several times for each m
 
 @dataclass(frozen=True)
 class Timing:
-    speakers: int
-    repeats: int
+    speakers: Annotated[int, Range(2, 100_000)]
+    repeats: Annotated[int, Range(2, 1000)]
 
 
 def hardware() -> str:

@@ -19,7 +19,8 @@ from twinvoice.evaluation.stages import corpus_label
 from twinvoice.locations import cache_folder
 from twinvoice.metrics.detection import equal_error_rate
 from twinvoice.parallel import each, one_blas_thread
-from twinvoice.settings import Settings, build
+from twinvoice.schema import build
+from twinvoice.settings import Settings
 from twinvoice.storage import digest, file_digest, replacing, write_json
 from twinvoice.systems.cache import code_digest, shared_memory
 from twinvoice.systems.recipes import recipe, vary

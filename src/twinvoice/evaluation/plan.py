@@ -3,13 +3,14 @@
 from collections.abc import Callable, Iterator
 from dataclasses import dataclass, field, replace
 from itertools import product
-from typing import Any, Literal
+from typing import Annotated, Any, Literal
 
 from twinvoice.corpora.conditions import CONDITIONS
 from twinvoice.corpora.manifest import TEST
 from twinvoice.evaluation import papers
 from twinvoice.locations import PROJECT
-from twinvoice.settings import Settings, apply_overrides, build, check_value, load_yaml
+from twinvoice.schema import Range, build, check_value
+from twinvoice.settings import Settings, apply_overrides, load_yaml
 from twinvoice.systems.recipes import Recipe, from_entry, grid, keys, recipe, vary
 
 CORE_CONDITIONS = ("matched", "cross_chapter")
@@ -19,9 +20,9 @@ _ENROLLED_SHARES = (0.1, 0.2)  # of the speakers, besides the share that the str
 
 @dataclass(frozen=True)
 class Protocol:
-    folds: int
-    stranger_folds: int
-    repeats: int
+    folds: Annotated[int, Range(2, 20)]
+    stranger_folds: Annotated[int, Range(2, 20)]
+    repeats: Annotated[int, Range(2, 1000)]
 
 
 @dataclass(frozen=True)

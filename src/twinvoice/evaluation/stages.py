@@ -11,7 +11,8 @@ from twinvoice.evaluation import evidence, jobs, papers
 from twinvoice.evaluation.plan import CORE_CONDITIONS, GROUPS, Job, Plan, Protocol, balanced
 from twinvoice.evaluation.scores import Scores, write_scores
 from twinvoice.parallel import stream
-from twinvoice.settings import Settings, build
+from twinvoice.schema import build
+from twinvoice.settings import Settings
 from twinvoice.storage import Archive, replacing, write_json
 from twinvoice.systems import recipes
 from twinvoice.systems.store import Store

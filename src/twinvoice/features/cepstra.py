@@ -3,12 +3,14 @@
 import warnings
 from dataclasses import dataclass
 from functools import cache
+from typing import Annotated
 
 import numpy as np
 
 from twinvoice.errors import TwinvoiceError
 from twinvoice.features.framing import FrontEnd, as_signal, frame_starts, log_energy, to_cepstra
 from twinvoice.features.spectra import band_energies, fft_length
+from twinvoice.schema import Positive, Range
 
 
 @cache
@@ -27,11 +29,11 @@ def mel_bank(rate: int, size: int, filters: int, top: float) -> np.ndarray:
 class FilterBank(FrontEnd):
     """What front ends on the short-time Fourier transform share."""
 
-    filters: int = 26
-    frame_ms: float = 25.0
-    hop_ms: float = 10.0
-    preemphasis: float = 0.97
-    top: float = 1.0  # the share of the band that is used
+    filters: Annotated[int, Range(2, 512)] = 26
+    frame_ms: Annotated[float, Range(1, 500)] = 25.0
+    hop_ms: Positive = 10.0
+    preemphasis: Annotated[float, Range(0, 1)] = 0.97
+    top: Annotated[float, Range(0.5, 1)] = 1.0  # the share of the band that is used
 
     @property
     def frame_length(self) -> int:
@@ -57,7 +59,7 @@ class FilterBank(FrontEnd):
 class Mfcc(FilterBank):
     """Coefficients 1 to `cepstra`. With `inverted`, the bank is flipped in frequency (IMFCC)."""
 
-    cepstra: int = 12
+    cepstra: Annotated[int, Range(0, 256)] = 12
     inverted: bool = False
 
     def design_bank(self) -> np.ndarray:

@@ -6,6 +6,7 @@ from functools import cache, cached_property
 import numpy as np
 
 from twinvoice.errors import TwinvoiceError
+from twinvoice.schema import Rate
 
 FLOOR = np.float32(1e-10)  # under every logarithm of an energy
 
@@ -48,7 +49,7 @@ def to_cepstra(log_spectra: np.ndarray, count: int) -> np.ndarray:
 class FrontEnd:
     """Settings that, called on a signal at `rate`, give frames by values in single precision."""
 
-    rate: int = 16000
+    rate: Rate = 16000
 
     @cached_property
     def bank(self) -> np.ndarray:

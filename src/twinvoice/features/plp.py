@@ -1,7 +1,7 @@
 """Perceptual linear prediction (Hermansky, 1990), on a Bark or a mel bank."""
 
 from dataclasses import dataclass
-from typing import Literal
+from typing import Annotated, Literal
 
 import numpy as np
 
@@ -9,6 +9,7 @@ from twinvoice.errors import TwinvoiceError
 from twinvoice.features.cepstra import FilterBank
 from twinvoice.features.framing import FLOOR
 from twinvoice.features.spectra import fft_length
+from twinvoice.schema import Count, Range
 
 
 def equal_loudness(hertz: np.ndarray) -> np.ndarray:
@@ -50,8 +51,8 @@ class Plp(FilterBank):
     """Cepstra of an all-pole model of the auditory spectrum. `scale="mel"` gives MF-PLP."""
 
     scale: Literal["bark", "mel"] = "bark"
-    order: int = 12
-    preemphasis: float = 0.0  # the equal-loudness curve does this job
+    order: Count = 12
+    preemphasis: Annotated[float, Range(0, 1)] = 0.0  # the equal-loudness curve does this job
 
     def design_bank(self) -> np.ndarray:
         if self.order > self.filters:

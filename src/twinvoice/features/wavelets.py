@@ -1,7 +1,7 @@
 """Frames from wavelet sub-bands: DT-CWT, the plain DWT, and the AM-wavelet hybrid."""
 
 from dataclasses import dataclass
-from typing import Literal
+from typing import Annotated, Literal
 
 import numpy as np
 
@@ -9,6 +9,7 @@ from twinvoice.errors import TwinvoiceError
 from twinvoice.features.dual_tree import FirstFilters, LaterFilters, dual_tree
 from twinvoice.features.framing import FrontEnd, frame_starts, log_energy, to_cepstra
 from twinvoice.features.spectra import band_energies, fft_length
+from twinvoice.schema import Count, Range, Rate
 
 Wavelet = Literal["haar", "db2", "db4", "db7", "db10", "sym4", "sym7", "sym10", "coif2"]
 
@@ -26,9 +27,9 @@ def plain_dwt(signal: np.ndarray, levels: int, wavelet: str) -> list[np.ndarray]
 
 @dataclass(frozen=True, kw_only=True)
 class _Wavelet(FrontEnd):
-    rate: int = 11025
-    frame: int = 512
-    hop: int = 128
+    rate: Rate = 11025
+    frame: Annotated[int, Range(8, 1 << 15)] = 512
+    hop: Count = 128
 
     @property
     def frames_per_second(self) -> float:
@@ -43,10 +44,10 @@ class SubBandSpectra(_Wavelet):
     With `cepstra`, a fixed cosine transform across the slices follows.
     """
 
-    levels: int = 6
-    bins: int = 16
-    top: float = 1.0  # the share of the band that is used
-    cepstra: int = 0
+    levels: Annotated[int, Range(1, 12)] = 6
+    bins: Count = 16
+    top: Annotated[float, Range(0.5, 1)] = 1.0  # the share of the band that is used
+    cepstra: Annotated[int, Range(0, 256)] = 0
 
     def sub_bands(self, signal: np.ndarray) -> list[np.ndarray]:
         raise NotImplementedError
@@ -91,10 +92,10 @@ class Dwt(SubBandSpectra):
 class AmWavelet(_Wavelet):
     """Cepstra of the Hilbert envelope's energies in 2^`levels` wavelet packets."""
 
-    levels: int = 5
+    levels: Annotated[int, Range(1, 12)] = 5
     wavelet: Wavelet = "db4"
-    cepstra: int = 12
-    frame: int = 256
+    cepstra: Annotated[int, Range(0, 256)] = 12
+    frame: Annotated[int, Range(8, 1 << 15)] = 256
 
     def __call__(self, signal: np.ndarray) -> np.ndarray:
         import pywt

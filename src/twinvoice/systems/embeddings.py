@@ -2,11 +2,13 @@
 
 from dataclasses import dataclass
 from functools import cache
+from typing import Annotated
 
 import numpy as np
 
 from twinvoice.errors import TwinvoiceError
 from twinvoice.features.framing import cosine_basis
+from twinvoice.schema import Positive, Range, Seconds, Seed
 
 _WARP_STEP = 0.0235  # of the spectrum's width: a band and a half in 64
 
@@ -29,8 +31,8 @@ class Embedding:
 class MixtureMoments(Embedding):
     """Cong et al., eq. 7: the weighted means and the weighted variances of the clip's own GMM."""
 
-    components: int = 12
-    seed: int = 0
+    components: Annotated[int, Range(1, 4096)] = 12
+    seed: Seed = 0
 
     def __call__(self, frames: np.ndarray) -> np.ndarray:
         from twinvoice.models.mixture import fit_mixture
@@ -86,15 +88,15 @@ class LogCovariance(Embedding):
     windows, then `copies` of them through a random channel with faint noise, then `voices` warped ones.
     """
 
-    cepstra: int = 40
-    mean_weight: float = 0.4
-    ridge: float = 0.1
-    window: float = 3.0
-    copies: int = 2
-    colour: float = 0.8  # the size of the random channels, in nepers of power
-    margin_db: float = 15.0
-    voices: int = 4
-    seed: int = 0
+    cepstra: Annotated[int, Range(0, 256)] = 40
+    mean_weight: Annotated[float, Range(0, 1e3)] = 0.4
+    ridge: Positive = 0.1
+    window: Seconds = 3.0
+    copies: Annotated[int, Range(0, 16)] = 2
+    colour: Annotated[float, Range(0, 10)] = 0.8  # the size of the random channels, in nepers of power
+    margin_db: Positive = 15.0
+    voices: Annotated[int, Range(0, 16)] = 4
+    seed: Seed = 0
 
     @property
     def extra_voices(self) -> int:

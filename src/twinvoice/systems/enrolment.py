@@ -12,7 +12,8 @@ from twinvoice.corpora.prepare import CorpusSettings, verify
 from twinvoice.corpora.segmentation import Corpus, Segmentation, Speaker, by_speaker
 from twinvoice.corpora.takes import Take
 from twinvoice.errors import TwinvoiceError
-from twinvoice.settings import build, check_value, load_settings
+from twinvoice.schema import build, check_value
+from twinvoice.settings import load_settings
 from twinvoice.systems import training
 from twinvoice.systems.recipes import Recipe, for_group, grid, recipe, split_overrides, vary
 from twinvoice.systems.recognizer import Band, Recognizer

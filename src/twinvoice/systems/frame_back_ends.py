@@ -2,6 +2,7 @@
 
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass
+from typing import Annotated
 
 import numpy as np
 
@@ -9,6 +10,7 @@ from twinvoice.errors import TwinvoiceError
 from twinvoice.models.kernels import Kernel, check_kernel_memory
 from twinvoice.models.mixture import Mixture, Scorer, adapted_means, fit_mixture
 from twinvoice.parallel import each
+from twinvoice.schema import Count, Positive, Range, Seed
 from twinvoice.storage import Arrays
 from twinvoice.systems.projections import Standardise
 
@@ -43,7 +45,7 @@ def _mixture(state: Arrays) -> Mixture:
 
 @dataclass(frozen=True, kw_only=True)
 class FrameBackEnd:
-    seed: int = 0
+    seed: Seed = 0
 
     def fit(self, speakers: Loaders) -> Arrays:
         raise NotImplementedError
@@ -65,8 +67,8 @@ class Independent(FrameBackEnd):
 class Gmm(Independent):
     """A diagonal GMM for each speaker, scored by mean log-likelihood (Cong et al., eq. 1)."""
 
-    components: int = 12
-    floor: float = 0.01  # added to each variance, as a share of that of all the speaker's frames
+    components: Annotated[int, Range(1, 4096)] = 12
+    floor: Positive = 0.01  # added to each variance, as a share of that of all the speaker's frames
 
     def fit_one(self, frames: np.ndarray) -> Arrays:
         floor = self.floor * frames.var(axis=0, dtype=float) + 1e-6
@@ -80,7 +82,7 @@ class Gmm(Independent):
 class Codebook(Independent):
     """A k-means codebook for each speaker, scored by minus the mean distance to the nearest entry."""
 
-    components: int = 64
+    components: Annotated[int, Range(1, 4096)] = 64
 
     def fit_one(self, frames: np.ndarray) -> Arrays:
         return {"centres": fit_mixture(frames, self.components, self.seed, max_iter=0, kmeans_iter=30).mixture.means}
@@ -96,8 +98,8 @@ class Codebook(Independent):
 class KlDivergence(FrameBackEnd):
     """Minus the matched-pair KL divergence between the speaker's and the clip's adaptations of a UBM."""
 
-    components: int = 32
-    relevance: float = 4.0
+    components: Annotated[int, Range(1, 4096)] = 32
+    relevance: Positive = 4.0
 
     def _adapter(self, background: Mixture) -> Callable[[np.ndarray], np.ndarray]:
         """Frames to a vector whose squared distances are the divergences."""
@@ -123,10 +125,10 @@ class FrameSvm(FrameBackEnd):
     over the number of dimensions.
     """
 
-    C: float = 1.0
-    gamma: float = 1.0
-    frames: int = 400
-    landmarks: int = 256
+    C: Positive = 1.0
+    gamma: Positive = 1.0
+    frames: Count = 400
+    landmarks: Annotated[int, Range(1, 8192)] = 256
 
     def _kernel(self, landmarks: np.ndarray) -> Kernel:
         return Kernel("rbf", self.gamma / landmarks.shape[1])

@@ -1,9 +1,11 @@
 """Linear maps learned from training embeddings, applied before a classifier."""
 
 from dataclasses import dataclass
+from typing import Annotated
 
 import numpy as np
 
+from twinvoice.schema import Range
 from twinvoice.storage import Arrays
 
 
@@ -34,8 +36,8 @@ class Whiten(Standardise):
     as sex, do not make all voices on one side look alike.
     """
 
-    shrinkage: float = 0.25
-    between: float = 0.15
+    shrinkage: Annotated[float, Range(1e-6, 1)] = 0.25
+    between: Annotated[float, Range(0, 1e3)] = 0.15
 
     def _whitener(self, X: np.ndarray, labels: np.ndarray, speakers: int) -> tuple[np.ndarray, np.ndarray]:
         """The class means, and the map."""

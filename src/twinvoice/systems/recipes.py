@@ -9,10 +9,11 @@ from collections.abc import Mapping
 from dataclasses import asdict
 from importlib import import_module
 from itertools import product
-from typing import Any, Literal
+from typing import Annotated, Any, Literal
 
 from twinvoice.errors import TwinvoiceError
-from twinvoice.settings import Settings, build, check_value, field_types, unknown
+from twinvoice.schema import Range, Seed, build, check_value, field_types, unknown
+from twinvoice.settings import Settings
 
 Recipe = dict[str, Any]
 Normalisation = Literal["none", "cohort"]
@@ -84,7 +85,7 @@ def _part(role: str, entry: Any, where: str, seed: int) -> dict[str, Any]:
 
 def source(settings: Settings, name: Any, where: str = "input") -> dict[str, Any]:
     """The front end, and the embedding if there is one, that `name` stands for."""
-    seed = check_value("seed", settings["seed"], int)
+    seed = check_value("seed", settings["seed"], Seed)
     if check_value(where, name, str) in settings["features"]:
         return {"features": _part("features", settings["features"][name], f"features.{name}", seed)}
     if name not in settings["embeddings"]:
@@ -121,7 +122,10 @@ def from_entry(settings: Settings, entry: Mapping[str, Any], where: str) -> Reci
         }
         if stray := rest.keys() - {"kind", "parts"}:
             raise unknown("key", f"{where}.{min(stray)}", (f"{where}.{key}" for key in ("parts", "normalise", "crowd")))
-    weights = {name: check_value(f"{name}.weight", part.pop("weight", 1), float) for name, part in parts.items()}
+    weights = {
+        name: check_value(f"{name}.weight", part.pop("weight", 1), Annotated[float, Range(0, 1e6)])
+        for name, part in parts.items()
+    }
     if not (used := [name for name in parts if weights[name]]):
         raise TwinvoiceError(f"{where}: every weight is 0")
     chains = [_chain(settings, parts[name], name) for name in used]

@@ -14,7 +14,7 @@ from twinvoice.corpora.manifest import Pcm, Recording, speaker_name
 from twinvoice.corpora.takes import Take
 from twinvoice.errors import TwinvoiceError
 from twinvoice.parallel import one_blas_thread
-from twinvoice.settings import unknown
+from twinvoice.schema import unknown
 from twinvoice.storage import Archive, Arrays, nest, unnest, write_archive
 from twinvoice.systems.system import System
 

@@ -1,12 +1,13 @@
 """Back ends that classify embeddings. What they learn is plain arrays, scored without scikit-learn."""
 
 from dataclasses import dataclass
-from typing import Any, Literal
+from typing import Annotated, Any, Literal
 
 import numpy as np
 
 from twinvoice.errors import TwinvoiceError
 from twinvoice.models.kernels import Kernel, KernelName, check_kernel_memory
+from twinvoice.schema import Count, Positive, Range
 from twinvoice.storage import Arrays
 from twinvoice.systems.projections import class_means
 
@@ -52,8 +53,8 @@ class KernelMachine(VectorBackEnd):
     """Scores K(x, basis) @ weights + bias. `gamma` is in units of one over the number of dimensions."""
 
     kernel: KernelName = "rbf"
-    gamma: float = 1.0
-    degree: int = 3
+    gamma: Positive = 1.0
+    degree: Annotated[int, Range(1, 10)] = 3
 
     def _kernel(self, X: np.ndarray) -> Kernel:
         return Kernel(self.kernel, self.gamma / X.shape[1], self.degree)
@@ -69,13 +70,13 @@ class KernelMachine(VectorBackEnd):
 class TwinSvm(KernelMachine):
     """Cong et al., eq. 11. With `planes="both"`, the distance from the plane of eq. 9 counts in favour."""
 
-    C: float = 10.0
-    C_rest: float | None = None
-    epsilon: float = 2**-7
+    C: Positive = 10.0
+    C_rest: Positive | None = None
+    epsilon: Positive = 2**-7
     solver: Literal["active_set", "osqp"] = "active_set"
     distance: Literal["absolute", "perpendicular"] = "absolute"
     planes: Literal["own", "both"] = "own"
-    max_basis: int | None = None
+    max_basis: Count | None = None
 
     def fit(self, X: np.ndarray, labels: np.ndarray) -> Arrays:
         from twinvoice.models.twin_svm import TwinSVC
@@ -124,7 +125,7 @@ def _svm_with_osqp(gram: np.ndarray, sign: np.ndarray, C: float) -> tuple[np.nda
 class Svm(KernelMachine):
     """scikit-learn's SVM, one against all, on a kernel matrix that all speakers share."""
 
-    C: float = 1.0
+    C: Positive = 1.0
     solver: Literal["libsvm", "osqp"] = "libsvm"
 
     def fit(self, X: np.ndarray, labels: np.ndarray) -> Arrays:
@@ -140,8 +141,8 @@ class Svm(KernelMachine):
 class Rvm(KernelMachine):
     """Sunitha and Chandra, eq. 1: each speaker's log-odds, from at most `rows` training rows each."""
 
-    rows: int = 64
-    max_basis: int | None = None
+    rows: Count = 64
+    max_basis: Count | None = None
 
     def training_rows(self, X: np.ndarray, labels: np.ndarray, speakers: int) -> tuple[np.ndarray, np.ndarray]:
         members = (np.flatnonzero(labels == speaker) for speaker in range(speakers))
