@@ -1,19 +1,23 @@
 # The one source of settings for DVC, Hydra and the commands. docs/settings.md explains each key.
 study: core
 seed: 0
+include:
 
 corpus:
   name: builtin
   path: data/recordings
   layout: auto
   pcm: {rate: null, offset: null, byte_order: null}
+  speakers:
+  speaker_depth:
+  drop_short: false
   builtin: {speakers: 50, seconds: 60, seed: 0}
 
 segments:
-  train_count: 6
-  train_seconds: 9
-  test_count: 10
-  test_seconds: 6
+  train_count:
+  train_seconds:
+  test_count:
+  test_seconds:
   rate: 16000
 
 protocol: {folds: 3, stranger_folds: 5, repeats: 4}

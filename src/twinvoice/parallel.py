@@ -8,7 +8,7 @@ from collections.abc import Callable, Iterator, Sequence
 from concurrent.futures import Future, ThreadPoolExecutor
 from contextlib import contextmanager
 from functools import lru_cache
-from typing import Any, TypeVar
+from typing import TypeVar
 
 from threadpoolctl import ThreadpoolController
 
@@ -30,7 +30,7 @@ def core_count() -> int:
 
 
 @lru_cache(maxsize=1)
-def _controller(_loaded: tuple[bool, ...]) -> Any:
+def _controller(_loaded: tuple[bool, ...]) -> ThreadpoolController:
     return ThreadpoolController()
 
 
@@ -79,20 +79,20 @@ def _in_turn(function: Callable[[T], R], items: Sequence[T]) -> Iterator[R]:
         yield from map(function, items)
 
 
-def stream(function: Callable[[T], R], items: Sequence[T], label: str | None = None) -> Iterator[R]:
-    """Results in order, a bounded number at a time. A call from a worker runs in that worker.
-
-    With a `label`, a progress bar appears on standard error once the work has lasted two seconds.
-    """
-    nested = getattr(_thread, "is_worker", False)
-    workers = 1 if nested else min(core_count(), len(items))
-    results = _in_threads(function, items, workers) if workers > 1 else _in_turn(function, items)
-    if label is None or nested:
-        return results
+def with_progress(results: Iterator[R], label: str, total: int) -> Iterator[R]:
+    """A progress bar appears on standard error once the work has lasted two seconds."""
     from tqdm import tqdm
 
     live = sys.stderr.isatty()
-    return iter(tqdm(results, label, len(items), leave=not live, delay=2, mininterval=0.2 if live else 15))
+    return iter(tqdm(results, label, total, leave=not live, delay=2, mininterval=0.2 if live else 15))
+
+
+def stream(function: Callable[[T], R], items: Sequence[T], label: str | None = None) -> Iterator[R]:
+    """Results in order, a bounded number at a time. A call from a worker runs in that worker."""
+    nested = getattr(_thread, "is_worker", False)
+    workers = 1 if nested else min(core_count(), len(items))
+    results = _in_threads(function, items, workers) if workers > 1 else _in_turn(function, items)
+    return results if label is None or nested else with_progress(results, label, len(items))
 
 
 def each(function: Callable[[T], R], items: Sequence[T], label: str | None = None) -> list[R]:
@@ -110,7 +110,7 @@ def team(work: Callable[[int, int], None], most: int) -> Iterator[Callable[[], N
     gates = [(threading.Lock(), threading.Lock()) for _ in range(1, members)]
     finished = False
 
-    def serve(member: int, start: Any, done: Any) -> None:
+    def serve(member: int, start: threading.Lock, done: threading.Lock) -> None:
         while start.acquire() and not finished:
             try:
                 work(member, members)

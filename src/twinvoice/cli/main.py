@@ -1,6 +1,8 @@
 """The `twinvoice` command. Each sub-command is imported only when it runs."""
 
 import argparse
+import io
+import logging
 import os
 import signal
 import sys
@@ -19,8 +21,17 @@ class _Parser(argparse.ArgumentParser):
         raise TwinvoiceError(f"{message} (see {self.prog} --help)")
 
 
+class _Version(argparse.Action):
+    def __call__(self, parser: argparse.ArgumentParser, *_: object, **__: object) -> NoReturn:
+        from importlib.metadata import version  # slow to import, so not for every command
+
+        print("twinvoice", version("twinvoice"))
+        parser.exit()
+
+
 def _parser() -> argparse.ArgumentParser:
     parser = _Parser(prog="twinvoice", description="A reproducible study of classical speaker recognition.")
+    parser.add_argument("--version", action=_Version, nargs=0, help="show the version and exit")
     commands = parser.add_subparsers(dest="command", required=True, metavar="COMMAND")
 
     def command(name: str, module: str, text: str, overrides: str = "") -> argparse.ArgumentParser:
@@ -28,10 +39,12 @@ def _parser() -> argparse.ArgumentParser:
         sub.set_defaults(module=module)
         if overrides:
             sub.set_defaults(overrides=[])
+            sub.add_argument("--params", type=Path, metavar="FILE", help="YAML to lay over the default settings")
             sub.usage = f"%(prog)s {overrides} [key=value ...]"
         return sub
 
-    sub = command("tables", "study", "run the whole study, into reports/<corpus.name>/", "[-h]")
+    sub = command("tables", "study", "run the whole study, into reports/<corpus.name>/", "[-h] [--params FILE] [--resume]")
+    sub.add_argument("--resume", action="store_true", help="keep finished jobs in the cache, and reuse them")
     sub.epilog = "Keys are those of params.yaml, such as corpus.name=librispeech50 or systems.twsvm.C=1."
     sub = command("run", "sweep", "run one system or, with -m, a Hydra sweep", "[-h] [-m] system=NAME")
     sub.add_argument("-m", "--multirun", action="store_true", help="run every combination of comma-separated values")
@@ -43,7 +56,7 @@ def _parser() -> argparse.ArgumentParser:
         "enroll",
         "recognition",
         "train a system on a folder or manifest",
-        "[-h] CORPUS --out MODEL [--system NAME]",
+        "[-h] CORPUS --out MODEL [--system NAME] [--params FILE]",
     )
     sub.add_argument("corpus", type=Path, metavar="CORPUS")
     sub.add_argument("--out", type=Path, required=True, metavar="MODEL")
@@ -61,8 +74,8 @@ def _parser() -> argparse.ArgumentParser:
     sub = command("publish", "review", "copy a librispeech50 run to reports/published (for make publish)")
     sub.add_argument("run", type=Path, metavar="RUN_DIR")
     sub = command("stage", "study", "run one stage of the pipeline (for dvc.yaml)")
-    sub.add_argument("name", metavar="NAME")
-    sub.add_argument("arguments", nargs="*", metavar="PART")
+    sub.add_argument("step", metavar="STEP")
+    sub.add_argument("task", nargs="?", metavar="TASK")
     return parser
 
 
@@ -73,10 +86,33 @@ def complain(error: BaseException | str) -> None:
     print("twinvoice:", *str(error).splitlines(), file=sys.stderr)
 
 
+class _Notices(logging.Handler):
+    """What the library has to say about a corpus, each thing once, on standard output."""
+
+    def __init__(self) -> None:
+        super().__init__()
+        self._said: set[str] = set()
+
+    def emit(self, record: logging.LogRecord) -> None:
+        if (text := record.getMessage()) not in self._said:
+            self._said.add(text)
+            print(text, flush=True)
+
+
+def _set_up_output() -> None:
+    for stream in sys.stdout, sys.stderr:
+        if isinstance(stream, io.TextIOWrapper):  # a name that the terminal cannot show is escaped
+            stream.reconfigure(errors="backslashreplace")
+    log = logging.getLogger("twinvoice")
+    log.handlers, log.propagate = [_Notices()], False
+    log.setLevel(logging.INFO)
+
+
 def main(argv: Sequence[str] | None = None) -> int:
     # Our own threads fill the cores. This must be said before NumPy or SciPy loads.
     os.environ["OPENBLAS_NUM_THREADS"] = "1"
     signal.signal(signal.SIGTERM, lambda *_: sys.exit(143))  # unwinds, so that scratch files are removed
+    _set_up_output()
     try:
         parser = _parser()
         arguments, rest = parser.parse_known_args(argv)

@@ -9,8 +9,7 @@ from twinvoice.cli.main import ERROR, complain
 from twinvoice.corpora.manifest import Pcm
 from twinvoice.errors import TwinvoiceError
 from twinvoice.parallel import stream
-from twinvoice.schema import Rate, check_value
-from twinvoice.settings import parse_overrides
+from twinvoice.params import parse_overrides
 from twinvoice.systems.recognizer import Decision, Recognizer
 
 
@@ -19,7 +18,7 @@ def _pcm(text: str | None) -> Pcm | None:
         return None
     if not (match := re.fullmatch(r"(\d+)(?:,(\d+)(?:,(little|big))?)?", text)):
         raise TwinvoiceError(f"--pcm must be like 8000, 8000,20 or 8000,20,big, not {text!r}")
-    return Pcm(check_value("--pcm.rate", int(match[1]), Rate), int(match[2] or 0), match[3] or "little")
+    return Pcm(int(match[1]), int(match[2] or 0), match[3] or "little")
 
 
 def _looks_like_a_model(path: Path) -> bool:
@@ -35,7 +34,7 @@ def enroll(arguments: Namespace) -> None:
     if out.is_dir() or (out.is_file() and out.stat().st_size and not _looks_like_a_model(out)):
         raise TwinvoiceError(f"{out}: exists and is not a twinvoice model, so it is left alone")
     overrides = parse_overrides(arguments.overrides)
-    recognizer = enrolment.enroll(arguments.corpus, overrides.pop("system", arguments.system), overrides)
+    recognizer = enrolment.enroll(arguments.corpus, str(overrides.pop("system", arguments.system)), overrides, arguments.params)
     recognizer.save(out)
     print(f"Enrolled {len(recognizer.speakers)} speakers with {recognizer.name} into {out}")
 

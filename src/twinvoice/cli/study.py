@@ -1,46 +1,50 @@
 """`tables` and `stage`: the whole pipeline, or one of its stages."""
 
-import shutil
 import sys
 import tempfile
 import time
 from argparse import Namespace
+from collections.abc import Callable
 from pathlib import Path
 
-from twinvoice.evaluation.plan import GROUPS
-from twinvoice.evaluation.stages import FAMILIES, Pipeline, validate
-from twinvoice.evaluation.study import TIMING_GROUPS
+from twinvoice.cache import DiskCache
+from twinvoice.corpora.segmentation import segment
+from twinvoice.evaluation.job import BATCHES
+from twinvoice.evaluation.recordings import checked_recordings
+from twinvoice.evaluation.stages import FAMILIES, Pipeline
+from twinvoice.evaluation.tasks import Task
+from twinvoice.params import parse_overrides
 from twinvoice.schema import unknown
-from twinvoice.settings import load_settings, parse_overrides
 from twinvoice.storage import replacing, write_text
+from twinvoice.studies.planning import plan, validate
+from twinvoice.systems.settings import Settings
 
 _WORK = Path("data/work")
-_COMPARED = ("crossed", "sweep")
-# In the order in which they run. dvc.yaml has the same stages.
-STAGES = [
-    ("corpus",),
-    ("segment",),
-    *(("extract", family) for family in FAMILIES),
-    ("embed",),
-    *((step, group) for group in GROUPS if group not in _COMPARED for step in ("train", "score")),
-    *(("compare", group) for group in _COMPARED),
-    ("shift",),
-    *(("time", paper) for paper in TIMING_GROUPS),
-    ("tables",),
-]
+_STEPS: dict[str, Callable[[Pipeline, Task, str], None]] = {
+    "segment": Pipeline.segment,
+    "extract": Pipeline.extract,
+    "train": Pipeline.train,
+    "score": Pipeline.score,
+    "evaluate": Pipeline.evaluate,
+    "shift": Pipeline.shift,
+    "time": Pipeline.time,
+}
 
 
-def _run(pipeline: Pipeline, name: str, *arguments: str) -> None:
-    if name != "tables":
-        getattr(pipeline, name)(*arguments)
-        return
-    from twinvoice.reporting.page import write_page
-    from twinvoice.reporting.report import PRINTED, Report
+def _tasks(settings: Settings, work: Path) -> dict[str, Task]:
+    """Look at the audio, and resolve the settings into what each later stage has to do."""
+    validate(settings)
+    recordings = checked_recordings(settings.corpus, work / "corpus")
+    corpus = segment(recordings, settings.segmentation, drop_short=settings.corpus.drop_short)
+    return plan(settings, [speaker.sex for speaker in corpus.speakers])
 
-    report = Report(pipeline.report)
-    report.write(pipeline.settings)
-    print(*(report.tables[name].text() for name in PRINTED), sep="\n")
-    write_page(report)
+
+def _report(folder: Path, settings: Settings) -> None:
+    from twinvoice.reporting.report import PRINTED
+    from twinvoice.reporting.writing import write_report
+
+    tables = write_report(folder, settings).tables
+    print(*(tables[name].text() for name in PRINTED if name in tables), sep="\n")
 
 
 def _check_published() -> int:
@@ -53,33 +57,46 @@ def _check_published() -> int:
 
 
 def stage(arguments: Namespace) -> int:
-    if arguments.name == "check":
+    step, name = arguments.step, arguments.task or arguments.step
+    if step == "check":
         return _check_published()
-    if (arguments.name, *arguments.arguments) not in STAGES:
-        raise unknown("stage", " ".join([arguments.name, *arguments.arguments]), map(" ".join, STAGES))
-    settings = load_settings()
-    if arguments.name == "corpus":
-        validate(settings)
-    name = settings["corpus"]["name"]
-    _run(Pipeline(settings, _WORK / name, Path("reports") / name), arguments.name, *arguments.arguments)
+    settings = Settings.load()
+    work, report = _WORK / settings.corpus.name, Path("reports") / settings.corpus.name
+    if step == "corpus":
+        for name, task in _tasks(settings, work).items():
+            task.save(work / "tasks" / f"{name}.json")
+    elif step == "tables":
+        _report(report, settings)
+    elif step in _STEPS:
+        with Pipeline(work, report) as pipeline:
+            _STEPS[step](pipeline, Task.load(work / "tasks" / f"{name}.json"), name)
+    else:
+        raise unknown("stage", step, ["corpus", *_STEPS, "tables", "check"])
     return 0
+
+
+def _step_for(task: str) -> str:
+    if task in (*FAMILIES, "embeddings"):
+        return "extract"
+    if task in BATCHES:
+        return "evaluate"
+    return task if task in _STEPS else "time"
 
 
 def tables(arguments: Namespace) -> None:
     """The earlier report stays until the new one is whole, and files that a user added to it are kept."""
-    settings = load_settings(parse_overrides(arguments.overrides))
+    from twinvoice.reporting.inventory import keep_added_files
+
+    settings = Settings.load(parse_overrides(arguments.overrides), arguments.params)
     validate(settings)
-    target = Path("reports") / settings["corpus"]["name"]
+    target, cache = Path("reports") / settings.corpus.name, DiskCache() if arguments.resume else None
     with replacing(target) as report, tempfile.TemporaryDirectory(dir=report.parent) as work:
-        pipeline = Pipeline(settings, Path(work), report)
-        for number, step in enumerate(STAGES, 1):
-            start = time.perf_counter()
-            _run(pipeline, *step)
-            print(
-                f"[{number}/{len(STAGES)}] {' '.join(step)}: {time.perf_counter() - start:.1f} s",
-                file=sys.stderr,
-            )
-        for added in target.iterdir() if target.is_dir() else ():
-            if not (report / added.name).exists():
-                (shutil.copytree if added.is_dir() else shutil.copy2)(added, report / added.name)
+        tasks = _tasks(settings, Path(work))
+        with Pipeline(Path(work), report, cache) as pipeline:
+            for number, (name, task) in enumerate(tasks.items(), 1):
+                start = time.perf_counter()
+                _STEPS[_step_for(name)](pipeline, task, name)
+                print(f"[{number}/{len(tasks)}] {name}: {time.perf_counter() - start:.1f} s", file=sys.stderr)
+        _report(report, settings)
+        keep_added_files(target, report)
     print(f"The report is {target / 'index.html'}")

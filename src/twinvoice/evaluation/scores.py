@@ -1,39 +1,23 @@
 """Score files: everything that an accuracy figure is computed from."""
 
 from collections.abc import Iterable
-from dataclasses import dataclass
+from dataclasses import dataclass, fields, replace
 from pathlib import Path
-from typing import Any
+from typing import Self
 
 import numpy as np
 
 from twinvoice.errors import TwinvoiceError
-from twinvoice.evaluation.plan import Job
+from twinvoice.evaluation.job import JobIdentity
 from twinvoice.metrics.detection import Trials
-from twinvoice.storage import (
-    Archive,
-    Arrays,
-    file_digest,
-    nest,
-    read_json,
-    replacing,
-    unnest,
-    write_archive,
-    write_json,
-)
+from twinvoice.schema import build, checked
+from twinvoice.storage import Archive, file_digest, nest, read_json, replacing, unnest, write_archive, write_json
 
 INDEX = "index.json"
+_GROUP_PREFIX = "circle{}/"  # as format 1 spells it
 
 
-def trials_to(name: str, trials: Trials) -> Arrays:
-    return nest(name, vars(trials))
-
-
-def trials_from(name: str, arrays: Arrays) -> Trials:
-    return Trials(**unnest(name, arrays))
-
-
-def _compact(trials: Trials, decisions_only: bool) -> Trials:
+def compact(trials: Trials, decisions_only: bool) -> Trials:
     """Scores to 16 significant bits, or just a 1 for each winner; either compresses far better."""
     if decisions_only:
         scores = (trials.scores == trials.scores.max(axis=1, keepdims=True)).astype(np.uint8)
@@ -44,65 +28,65 @@ def _compact(trials: Trials, decisions_only: bool) -> Trials:
 
 
 @dataclass(frozen=True)
-class Scores:
-    """One job's trials, by condition. Those with strangers are under `circle<n>/<condition>`."""
+class GroupScores:
+    """Everyone's segments against one group of speakers, enrolled by itself."""
 
-    name: str
-    system: str
-    purpose: str
-    variant: dict[str, Any]
-    repeat: int
-    recipe: dict[str, Any]
-    choice: dict[str, Any]
     thresholds: dict[str, float]
-    vectors: list[int] | None  # support or relevance vectors, for each speaker
     trials: dict[str, Trials]
 
-    @classmethod
-    def of(
-        cls,
-        job: Job,
-        recipe: dict[str, Any],
-        choice: dict[str, Any],
-        thresholds: dict[str, float],
-        trials: dict[str, Trials],
-        vectors: list[int] | None,
-    ) -> "Scores":
-        compact = {name: _compact(each, job.decisions_only) for name, each in trials.items()}
-        return cls(
-            job.name,
-            job.system,
-            job.purpose,
-            job.variant,
-            job.repeat,
-            recipe,
-            choice,
-            thresholds,
-            vectors,
-            compact,
-        )
+
+@dataclass(frozen=True, kw_only=True)
+class Scores(JobIdentity):
+    """One job's outcome. Its recipe stays plain data, so that reading it never imports what it names."""
+
+    recipe: dict[str, object]
+    choice: dict[str, object]
+    vectors: list[int] | None  # support or relevance vectors, for each speaker
+    thresholds: dict[str, float]
+    trials: dict[str, Trials]  # by condition, and `validation` for held-out training speech
+    groups: tuple[GroupScores, ...] = ()
+
+    @property
+    def conditions(self) -> list[str]:
+        return [name for name in self.trials if name != "validation"]
+
+    def group_trials(self, condition: str, threshold: str) -> list[Trials]:
+        """The trials of each group, measured from its threshold of this name; none if there is none."""
+        return [
+            trials.with_scores(trials.scores - np.float64(group.thresholds[threshold]))
+            for group in self.groups
+            if (trials := group.trials.get(condition)) and threshold in group.thresholds
+        ]
 
     def save(self, path: Path) -> None:
-        arrays = (item for name, trials in self.trials.items() for item in trials_to(name, trials).items())
-        write_archive(path, "scores", vars(self) | {"trials": list(self.trials)}, arrays, compress=True)
+        thresholds, trials = dict(self.thresholds), dict(self.trials)
+        for number, group in enumerate(self.groups):
+            prefix = _GROUP_PREFIX.format(number)
+            thresholds |= {prefix + name: value for name, value in group.thresholds.items()}
+            trials |= {prefix + name: value for name, value in group.trials.items()}
+        header = {key.name: getattr(self, key.name) for key in fields(self) if key.name != "groups"}
+        header |= {"name": self.name, "thresholds": thresholds, "trials": list(trials)}
+        arrays = (item for name, each in trials.items() for item in nest(name, vars(each)).items())
+        write_archive(path, "scores", header, arrays, compress=True)
 
     @classmethod
-    def load(cls, path: Path) -> "Scores":
-        archive = Archive(path, "scores")
-        with archive.guarded():
-            header = {key: value for key, value in archive.header.items() if key not in ("format", "version")}
-            arrays = archive.arrays()
-            header["trials"] = {name: trials_from(name, arrays) for name in header["trials"]}
-            return cls(**header)
-
-    def circles(self, condition: str, kind: str) -> list[Trials]:
-        """The trials of each circle, measured from its threshold of this `kind`; none if there is none."""
-        found: list[Trials] = []
-        while (threshold := self.thresholds.get(f"circle{len(found)}/{kind}")) is not None:
-            if (trials := self.trials.get(f"circle{len(found)}/{condition}")) is None:
-                break
-            found.append(trials.with_scores(trials.scores - np.float64(threshold)))
-        return found
+    def load(cls, path: Path) -> Self:
+        with Archive(path, "scores") as archive, archive.guarded():
+            header, arrays = {key: value for key, value in archive.header.items() if key != "name"}, archive.arrays()
+            trials = {name: Trials(**unnest(name, arrays)) for name in checked(list[str], header["trials"], "trials")}
+            if any(each.scores.shape != (len(each.speakers), len(each.enrolled)) for each in trials.values()):
+                raise ValueError("its scores are not segments by speakers")
+            flat = build(cls, header | {"trials": trials}, "")
+        thresholds, groups = dict(flat.thresholds), list[GroupScores]()
+        while True:
+            prefix = _GROUP_PREFIX.format(len(groups))
+            group = GroupScores(
+                {name.removeprefix(prefix): thresholds.pop(name) for name in list(thresholds) if name.startswith(prefix)},
+                {name.removeprefix(prefix): trials.pop(name) for name in list(trials) if name.startswith(prefix)},
+            )
+            if not group.trials:
+                return replace(flat, thresholds=thresholds, trials=trials, groups=tuple(groups))
+            groups.append(group)
 
 
 def write_scores(folder: Path, results: Iterable[Scores]) -> None:
@@ -115,12 +99,16 @@ def write_scores(folder: Path, results: Iterable[Scores]) -> None:
         write_json(scratch / INDEX, index)
 
 
-def read_scores(folder: Path) -> list[Scores]:
+def read_index(folder: Path) -> dict[str, str]:
     index = read_json(folder / INDEX)
-    if not isinstance(index, dict):
+    if not isinstance(index, dict) or any(Path(name).name != name for name in index):
         raise TwinvoiceError(f"{folder / INDEX}: not an index of score files")
-    return [Scores.load(folder / name) for name in index]
+    return index
+
+
+def read_scores(folder: Path) -> list[Scores]:
+    return [Scores.load(folder / name) for name in read_index(folder)]
 
 
 def altered_files(folder: Path) -> list[Path]:
-    return [folder / name for name, listed in read_json(folder / INDEX).items() if file_digest(folder / name) != listed]
+    return [folder / name for name, listed in read_index(folder).items() if file_digest(folder / name) != listed]

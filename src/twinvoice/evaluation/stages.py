@@ -1,130 +1,131 @@
-"""The pipeline's stages up to the scores. DVC runs each in a process of its own; `tables` runs all."""
+"""The pipeline's stages from a checked manifest to scores and evidence. Each carries out one `Task`."""
 
-from dataclasses import dataclass
+from contextlib import ExitStack, suppress
+from dataclasses import dataclass, field
 from functools import cached_property
 from pathlib import Path
+from typing import Self
 
-from twinvoice.corpora.manifest import TRAIN, read_manifest, write_manifest
-from twinvoice.corpora.prepare import CorpusSettings, verify
-from twinvoice.corpora.segmentation import Corpus, Segmentation, segment
-from twinvoice.evaluation import evidence, jobs, papers
-from twinvoice.evaluation.plan import CORE_CONDITIONS, GROUPS, Job, Plan, Protocol, balanced
+from twinvoice.cache import DiskCache
+from twinvoice.corpora.conditions import CONDITIONS
+from twinvoice.corpora.manifest import TRAIN, read_manifest
+from twinvoice.corpora.segmentation import Corpus, segment
+from twinvoice.errors import TwinvoiceError
+from twinvoice.evaluation import execution
+from twinvoice.evaluation.evidence import CorpusFacts, write_evidence
+from twinvoice.evaluation.job import Job
+from twinvoice.evaluation.recordings import MANIFEST
 from twinvoice.evaluation.scores import Scores, write_scores
+from twinvoice.evaluation.tasks import Task, plain
+from twinvoice.evaluation.timing import Times, TimingJob, time_systems
+from twinvoice.evaluation.trained import load_trained, save_trained
+from twinvoice.evaluation.transforms import shift_variation
+from twinvoice.features.wavelets import SubBandSpectra
 from twinvoice.parallel import stream
 from twinvoice.schema import build
-from twinvoice.settings import Settings
-from twinvoice.storage import Archive, replacing, write_json
-from twinvoice.systems import recipes
-from twinvoice.systems.store import Store
-from twinvoice.systems.system import Source
+from twinvoice.storage import Archive, read_json, write_json
+from twinvoice.systems.description import Choice
+from twinvoice.systems.store import FeatureStore
 
-FAMILIES = {"cepstral": ("mfcc", "plp"), "wavelet": ("dtcwt", "dwt", "am_wavelet")}
-SYNTHETIC = "synthetic voices"
-_EXTRACTED = (TRAIN, *CORE_CONDITIONS)  # harder conditions are made from the audio when they are scored
+CORE_CONDITIONS = ("matched", "cross_chapter")  # harder conditions are made from the audio when they are scored
+FAMILIES = ("cepstral", "wavelet")
 
 
-def corpus_label(name: str) -> str:
-    return f"builtin ({SYNTHETIC})" if name == "builtin" else name
+def remembered(cache: DiskCache, job: Job, store: FeatureStore, choice: Choice | None = None) -> Scores:
+    """`execution.evaluate`, unless the cache has this job's scores on this audio."""
+    path = cache.entry([plain(job), choice, store.corpus.checksum, store.fold_count])
+    with suppress(TwinvoiceError):  # absent, or damaged
+        return Scores.load(path)
+    scores = execution.evaluate(job, store, choice)
+    scores.save(path)
+    cache.added(path)
+    return scores
 
 
 @dataclass
 class Pipeline:
-    settings: Settings
+    """A context manager, which closes its archives. With a `cache`, finished jobs and timings are not done again."""
+
     work: Path  # for what only later stages need
     report: Path
+    cache: DiskCache | None = None
+    _open: ExitStack = field(default_factory=ExitStack)
+    _store: FeatureStore | None = None
+
+    def __enter__(self) -> Self:
+        return self
+
+    def __exit__(self, *_: object) -> None:
+        self._open.close()
 
     @cached_property
     def _corpus(self) -> Corpus:
         return Corpus.load(self.work / "segments.json")
 
-    @cached_property
-    def _plan(self) -> Plan:
-        speakers = self._corpus.speakers
-        return Plan(self.settings, [speaker.sex for speaker in speakers], speakers[0].takes[TRAIN].count)
+    def _store_on(self, task: Task, *names: str) -> FeatureStore:
+        archives = [self._open.enter_context(Archive(self.work / "features" / f"{name}.npz", "features")) for name in names]
+        return FeatureStore(self._corpus, task.folds, archives)
 
-    def _store(self, *archives: str) -> Store:
-        folds = build(Protocol, self.settings["protocol"], "protocol").folds
-        return Store(self._corpus, folds, [self.work / f"{name}.npz" for name in archives])
+    def _full_store(self, task: Task) -> FeatureStore:
+        self._store = self._store or self._store_on(task, *FAMILIES, "embeddings")
+        return self._store
 
-    @cached_property
-    def _full_store(self) -> Store:
-        return self._store(*FAMILIES, "embeddings")
-
-    def _source(self, name: str) -> Source:
-        return Source.of(recipes.source(self.settings, name), self._corpus.rate)
-
-    def _jobs(self, group: str) -> list[Job]:
-        return list(GROUPS[group](self._plan))
-
-    def corpus(self) -> None:
-        settings = build(CorpusSettings, self.settings["corpus"], "corpus")
-        with replacing(self.work / "corpus") as folder:
-            folder.mkdir()
-            write_manifest(folder / "manifest.json", verify(settings.locate(folder / "audio")))
-
-    def segment(self) -> None:
-        plan = build(Segmentation, self.settings["segments"], "segments")
-        corpus = segment(read_manifest(self.work / "corpus" / "manifest.json"), plan)
+    def segment(self, task: Task, _name: str) -> None:
+        wanted = task.segment
+        assert wanted
+        recordings = read_manifest(self.work / "corpus" / MANIFEST)
+        corpus = segment(recordings, wanted.segmentation, drop_short=wanted.drop_short)
         corpus.save(self.work / "segments.json")
-        description = {
-            "label": corpus_label(self.settings["corpus"]["name"]),
-            "checksum": corpus.checksum,
-            "rate": corpus.rate,
-            "train_count": plan.train_count,
-            "speakers": [speaker.name for speaker in corpus.speakers],
-            "sexes": [speaker.sex for speaker in corpus.speakers],
+        write_evidence(self.report, "corpus", CorpusFacts.of(corpus, wanted.label, wanted.credit))
+        origins = {
+            role: {each.name: each.takes[role].origins() for each in corpus.speakers if role in each.takes}
+            for role in (CONDITIONS[condition].role for condition in CORE_CONDITIONS)
         }
-        write_json(self.report / "evidence" / "corpus.json", description)
+        write_evidence(self.report, "segments", origins)
 
-    def extract(self, family: str) -> None:
-        names = [name for name, entry in self.settings["features"].items() if entry.get("kind") in FAMILIES[family]]
-        self._store().export(self.work / f"{family}.npz", [self._source(name) for name in names], _EXTRACTED)
+    def extract(self, task: Task, name: str) -> None:
+        """Frames of one family, or else embeddings from those frames."""
+        store = self._store_on(task) if name in FAMILIES else self._store_on(task, *FAMILIES)
+        inputs = list(dict.fromkeys(each.at_rate(self._corpus.rate) for each in task.inputs.values()))
+        store.export(self.work / "features" / f"{name}.npz", inputs, (TRAIN, *CORE_CONDITIONS))
 
-    def embed(self) -> None:
-        sources = [self._source(name) for name in self.settings["embeddings"]]
-        self._store(*FAMILIES).export(self.work / "embeddings.npz", sources, _EXTRACTED)
+    def train(self, task: Task, batch: str) -> None:
+        results = execution.in_order(execution.train, task.jobs, self._full_store(task), f"training {batch}")
+        save_trained(self.work / "trained" / f"{batch}.npz", results)
 
-    def train(self, group: str) -> None:
-        jobs.save_trained(self.work / "trained" / f"{group}.npz", self._jobs(group), self._full_store)
+    def score(self, task: Task, batch: str) -> None:
+        store = self._full_store(task)
+        with Archive(self.work / "trained" / f"{batch}.npz", "trained") as archive:
+            jobs = sorted(task.jobs, key=lambda job: bool(job.follows))  # the order of `evaluate`
+            results = stream(lambda job: execution.score(job, load_trained(archive, job), store), jobs, batch)
+            write_scores(self.report / "scores" / batch, results)
 
-    def score(self, group: str) -> None:
-        archive, store = Archive(self.work / "trained" / f"{group}.npz", "trained"), self._full_store
-        results = stream(
-            lambda job: jobs.score(job, jobs.load_trained(archive, job), store),
-            self._jobs(group),
-            f"scoring {group}",
-        )
-        write_scores(self.report / "scores" / group, results)
+    def evaluate(self, task: Task, batch: str) -> None:
+        """`train` and `score` in one go, with no model stored."""
 
-    def compare(self, group: str) -> None:
-        """Train and score in one go, for groups of many small models that nothing else uses."""
-        self.train(group)
-        self.score(group)
-        (self.work / "trained" / f"{group}.npz").unlink()
+        def work(job: Job, store: FeatureStore, choice: Choice | None) -> Scores:
+            return remembered(self.cache, job, store, choice) if self.cache else execution.evaluate(job, store, choice)
 
-    def shift(self) -> None:
-        front_ends = {name: self._source(name).front_end for name in ("dtcwt", "dwt")}
-        write_json(self.report / "evidence" / "shift.json", evidence.shift_variation(front_ends, self._corpus))
+        results = execution.in_order(work, task.jobs, self._full_store(task), batch)
+        write_scores(self.report / "scores" / batch, (scores for _, scores in results))
 
-    def time(self, paper: str) -> None:
-        """Times each system with the settings that cross-validation chose for it."""
-        timing = build(evidence.Timing, self.settings["timing"], "timing")
-        chosen = {}
-        for system in papers.PAPER1_SYSTEMS if paper == "paper1" else papers.TIMED_SYSTEMS:
-            group = "eq7" if system in papers.EQ7_SYSTEMS else "comparison"
-            chosen[system] = Scores.load(self.report / "scores" / group / f"{system}.main.npz").recipe
-        speakers = balanced(self._plan.sexes, timing.speakers)
-        measured = evidence.time_systems(chosen, self._corpus, speakers, timing.repeats)
-        write_json(self.report / "evidence" / f"timing_{paper}.json", measured)
+    def shift(self, task: Task, name: str) -> None:
+        front_ends = {label: each.front_end.at_rate(self._corpus.rate) for label, each in task.inputs.items()}
+        wavelets = {label: each for label, each in front_ends.items() if isinstance(each, SubBandSpectra)}
+        write_evidence(self.report, name, {label: shift_variation(each, self._corpus) for label, each in wavelets.items()})
 
+    def _times(self, timing: TimingJob) -> Times:
+        systems = {}
+        for label, job in timing.jobs.items():
+            choice = Scores.load(self.report / "scores" / job.batch / f"{job.name}.npz").choice
+            systems[label] = job.description.at_rate(self._corpus.rate).at(choice)
+        path = self.cache and self.cache.entry([plain(systems), timing.speakers, timing.repeats, self._corpus.checksum])
+        if path and path.is_file():
+            return build(Times, read_json(path), str(path))
+        times = time_systems(systems, self._corpus, timing.speakers, timing.repeats)
+        if path:
+            write_json(path, plain(times))
+        return times
 
-def validate(settings: Settings) -> None:
-    """Refuse a wrong key or value before any work is done."""
-    build(CorpusSettings, settings["corpus"], "corpus")
-    build(evidence.Timing, settings["timing"], "timing")
-    build(Segmentation, settings["segments"], "segments")
-    for name in (*settings["features"], *settings["embeddings"]):
-        recipes.source(settings, name)
-    plan = Plan(settings, ["F", "M"], 1)
-    for group in GROUPS.values():
-        list(group(plan))
+    def time(self, task: Task, name: str) -> None:
+        write_evidence(self.report, f"timing_{name}", [self._times(timing) for timing in task.timings])

@@ -1,11 +1,13 @@
 """The framing routine, and the front-end interface, that every feature is built on."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from functools import cache, cached_property
 
 import numpy as np
 
 from twinvoice.errors import TwinvoiceError
+from twinvoice.parts import Part
+from typing import ClassVar, Literal, Self
 from twinvoice.schema import Rate
 
 FLOOR = np.float32(1e-10)  # under every logarithm of an energy
@@ -46,10 +48,16 @@ def to_cepstra(log_spectra: np.ndarray, count: int) -> np.ndarray:
 
 
 @dataclass(frozen=True, kw_only=True)
-class FrontEnd:
+class FrontEnd(Part):
     """Settings that, called on a signal at `rate`, give frames by values in single precision."""
 
+    family: ClassVar[Literal["cepstral", "wavelet"] | None] = "cepstral"  # the stage that extracts it ahead, if any
+
     rate: Rate = 16000
+
+    def at_rate(self, rate: int) -> Self:
+        """A front end never works above the rate of the audio."""
+        return self if self.rate <= rate else replace(self, rate=rate)
 
     @cached_property
     def bank(self) -> np.ndarray:

@@ -27,6 +27,8 @@ def plain_dwt(signal: np.ndarray, levels: int, wavelet: str) -> list[np.ndarray]
 
 @dataclass(frozen=True, kw_only=True)
 class _Wavelet(FrontEnd):
+    family = "wavelet"
+
     rate: Rate = 11025
     frame: Annotated[int, Range(8, 1 << 15)] = 512
     hop: Count = 128

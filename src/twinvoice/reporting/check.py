@@ -9,8 +9,8 @@ from itertools import zip_longest
 from pathlib import Path
 
 from twinvoice.errors import TwinvoiceError
-from twinvoice.evaluation.plan import GROUPS
-from twinvoice.evaluation.results import Row
+from twinvoice.evaluation.job import BATCHES
+from twinvoice.reporting.rows import Row
 from twinvoice.evaluation.scores import altered_files
 from twinvoice.reporting.documents import documents, quotable, quoted_tables
 from twinvoice.reporting.report import Report
@@ -84,16 +84,17 @@ def _page(report: Report) -> Iterator[str]:
         if name != "verdicts" and table.html() not in page:
             yield f"{path}: the table {name} is not what the scores give"
     text = html.unescape(re.sub(r"<[^>]*>", "", page))
-    for row in report.rows["verdicts.csv"]:
-        if not row["repeat"] and f"{row['verdict']}{row['text']}{row['comparison']}: {effect(row)}" not in text:
-            yield f"{path}: the verdict {row['claim']} is not what the scores give"
+    for verdict in report.verdicts:
+        finding = verdict.finding
+        if not verdict.repeat and f"{finding.verdict}{verdict.claim.text}{finding.comparison}: {effect(verdict)}" not in text:
+            yield f"{path}: the verdict {verdict.claim.name} is not what the scores give"
 
 
 def differences(folder: Path) -> Iterator[str]:
     """Between a report, with the documents that quote it, and what its scores and evidence give."""
     if not (folder / "scores").is_dir():
         raise TwinvoiceError(f"{folder}: not a report, since it has no scores folder")
-    for group in GROUPS:
+    for group in BATCHES:
         yield from (f"{path}: altered since it was written" for path in altered_files(folder / "scores" / group))
     report = Report(folder)
     for name, rows in report.rows.items():

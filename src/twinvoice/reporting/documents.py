@@ -9,7 +9,7 @@ from pathlib import Path
 from twinvoice.errors import TwinvoiceError
 from twinvoice.reporting.formats import Table
 from twinvoice.reporting.report import Report
-from twinvoice.settings import load_yaml
+from twinvoice.params import load_yaml
 from twinvoice.storage import replacing, write_text
 
 PUBLISHED = Path("reports") / "published"
@@ -33,7 +33,7 @@ def quotable(report: Report) -> dict[str, str]:
         header=["Paper", "Claim", "Verdict", "Effect"],
         rows=[[*row[:3], row[4]] for row in verdicts.rows],
     )
-    choices = list(load_yaml(Path(__file__).with_name("choices.yaml")).items())
+    choices = [[topic, str(text)] for topic, text in load_yaml(Path(__file__).with_name("choices.yaml")).items()]
     opened = Table(
         "choices",
         "Open choices",
@@ -54,7 +54,7 @@ def quoted_tables(text: str) -> Iterator[tuple[str, int, str]]:
 
 def publish(run: Path, target: Path) -> None:
     report = Report(run)
-    if report.study.corpus["label"] != "librispeech50":
+    if report.run.corpus.label != "librispeech50":
         raise TwinvoiceError(f"{run}: only a librispeech50 run can be published")
     if (size := sum(path.stat().st_size for path in run.rglob("*") if path.is_file())) > MAX_BYTES:
         raise TwinvoiceError(f"{run}: {size / 1e6:.1f} MB is over the limit of {MAX_BYTES / 1e6:g} MB")

@@ -28,7 +28,7 @@ def spreadsheet_text(cell: str) -> str:
     )
 
 
-def csv_text(rows: Iterable[Iterable]) -> str:
+def csv_text(rows: Iterable[Iterable[object]]) -> str:
     out = io.StringIO()
     guarded = ([spreadsheet_text(cell) if isinstance(cell, str) else cell for cell in row] for row in rows)
     csv.writer(out, lineterminator="\n").writerows(guarded)

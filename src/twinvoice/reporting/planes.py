@@ -1,6 +1,8 @@
 """Cong et al., Figs. 2 to 4: the planes of our Twin SVM beside the SVM's, on made-up points."""
 
-from typing import Any
+from collections.abc import Callable
+from functools import partial
+from matplotlib.axes import Axes
 
 import numpy as np
 from matplotlib.figure import Figure
@@ -11,9 +13,10 @@ from twinvoice.models.twin_svm import TwinSVC
 from twinvoice.reporting.style import COLOURS, MARKERS, panels
 
 _POINTS = 30
+Surface = Callable[[np.ndarray], np.ndarray]
 
 
-def _draw(axes: Any, X: np.ndarray, y: np.ndarray, surfaces: list[tuple[Any, str]], title: str) -> None:
+def _draw(axes: Axes, X: np.ndarray, y: np.ndarray, surfaces: list[tuple[Surface, str]], title: str) -> None:
     """The points, and the curve on which each function is zero."""
     xs, ys = np.meshgrid(*np.linspace(X.min(axis=0) - 0.3, X.max(axis=0) + 0.3, 120).T)
     for label in np.unique(y):
@@ -23,20 +26,21 @@ def _draw(axes: Any, X: np.ndarray, y: np.ndarray, surfaces: list[tuple[Any, str
     axes.set(title=title, xticks=[], yticks=[])
 
 
-def _compare(title: str, curves: list[tuple[np.ndarray, np.ndarray]], **kernel: Any) -> Figure:
+def _compare(title: str, curves: list[tuple[np.ndarray, np.ndarray]], kernel: str, gamma: float = 1.0) -> Figure:
     X = np.vstack([np.column_stack(curve) for curve in curves])
     X += np.random.default_rng(0).normal(0, 0.07, X.shape)
     y = np.repeat(np.arange(len(curves)), _POINTS)
-    twin = TwinSVC(**kernel).fit(X, y)
+    twin = TwinSVC(kernel=kernel, gamma=gamma).fit(X, y)
     figure, (left, right) = panels(f"{title} (made-up points)", 2)
-    planes = [
-        (lambda Z, k=k: twin.kernel_(Z, twin.basis_) @ twin.coef_[k] + twin.intercept_[k], COLOURS[k])
-        for k in range(len(curves))
-    ]
+
+    def plane(k: int, Z: np.ndarray) -> np.ndarray:
+        return twin.kernel_(Z, twin.basis_) @ twin.coef_[k] + twin.intercept_[k]
+
+    planes: list[tuple[Surface, str]] = [(partial(plane, k), COLOURS[k]) for k in range(len(curves))]
     _draw(left, X, y, planes, "Twin SVM: a plane through each class")
     against_rest = [0] if len(curves) == 2 else range(len(curves))
     boundaries = [
-        (SVC(C=10, **kernel).fit(X, y == k).decision_function, "black" if len(curves) == 2 else COLOURS[k])
+        (SVC(C=10, kernel=kernel, gamma=gamma).fit(X, y == k).decision_function, "black" if len(curves) == 2 else COLOURS[k])
         for k in against_rest
     ]
     _draw(right, X, y, boundaries, "SVM: a boundary between classes")

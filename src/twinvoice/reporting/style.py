@@ -2,7 +2,9 @@
 
 from collections.abc import Sequence
 from pathlib import Path
-from typing import Any
+from contextlib import AbstractContextManager
+from typing import TypedDict
+from matplotlib.axes import Axes
 
 import matplotlib
 import numpy as np
@@ -14,7 +16,7 @@ from twinvoice.storage import replacing
 COLOURS = ("#0072B2", "#D55E00", "#009E73", "#CC79A7", "#E69F00", "#56B4E9", "#000000", "#777777")
 MARKERS = "os^DvP*X"
 DASHES = ("-", "--", "-.", ":")
-_STYLE: Any = {
+_STYLE = {
     "font.size": 9,
     "axes.titlesize": 10,
     "axes.spines.top": False,
@@ -26,23 +28,28 @@ _STYLE: Any = {
 }
 
 
-def styled() -> Any:
-    return matplotlib.rc_context(_STYLE)
+def styled() -> AbstractContextManager[None]:
+    return matplotlib.rc_context(matplotlib.RcParams(_STYLE))
 
 
-def panels(title: str, columns: int = 1, rows: int = 1, height: float = 3.6, **shared: Any) -> tuple[Figure, Any]:
+def panels(
+    title: str, columns: int = 1, rows: int = 1, *, height: float = 3.6, share_y: bool = False
+) -> tuple[Figure, list[Axes]]:
     figure = Figure(figsize=(8, height), layout="constrained")
     figure.suptitle(title, fontsize=10)
-    return figure, figure.subplots(rows, columns, squeeze=False, **shared).ravel()
+    return figure, list(figure.subplots(rows, columns, squeeze=False, sharey=share_y).ravel())
 
 
-def series(number: int) -> dict[str, Any]:
-    return {
-        "color": COLOURS[number % 8],
-        "marker": MARKERS[number % 8],
-        "linestyle": DASHES[number % 4],
-        "markersize": 4,
-    }
+class Look(TypedDict):
+    color: str
+    marker: str
+    linestyle: str
+    markersize: int
+
+
+def series(number: int, *, marked: bool = True) -> Look:
+    marker = MARKERS[number % 8] if marked else ""
+    return Look(color=COLOURS[number % 8], marker=marker, linestyle=DASHES[number % 4], markersize=4)
 
 
 def heat_map(title: str, values: np.ndarray, notes: np.ndarray, rows: Sequence[str], columns: Sequence[str]) -> Figure:

@@ -8,23 +8,26 @@ import numpy as np
 
 from twinvoice.errors import TwinvoiceError
 from twinvoice.features.framing import cosine_basis
+from twinvoice.parts import Part
 from twinvoice.schema import Positive, Range, Seconds, Seed
 
 _WARP_STEP = 0.0235  # of the spectrum's width: a band and a half in 64
 
 
 @dataclass(frozen=True, kw_only=True)
-class Embedding:
+class Embedding(Part):
+    """Called on the frames of a clip, it gives one vector."""
+
     @property
     def extra_voices(self) -> int:
         """How many of the last training rows stand for made-up speakers instead of the real one."""
         return 0
 
-    def __call__(self, frames: np.ndarray) -> np.ndarray:
+    def __call__(self, frames: np.ndarray, frames_per_second: float = 100) -> np.ndarray:
         raise NotImplementedError
 
     def training_rows(self, frames: np.ndarray, frames_per_second: float, salt: int) -> np.ndarray:
-        return self(frames)[None]
+        return self(frames, frames_per_second)[None]
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -34,7 +37,7 @@ class MixtureMoments(Embedding):
     components: Annotated[int, Range(1, 4096)] = 12
     seed: Seed = 0
 
-    def __call__(self, frames: np.ndarray) -> np.ndarray:
+    def __call__(self, frames: np.ndarray, frames_per_second: float = 100) -> np.ndarray:
         from twinvoice.models.mixture import fit_mixture
 
         weights, means, variances = fit_mixture(frames, self.components, self.seed).mixture
@@ -45,7 +48,7 @@ class MixtureMoments(Embedding):
 class MeanAndSpread(Embedding):
     """The mean and the standard deviation of each value over time."""
 
-    def __call__(self, frames: np.ndarray) -> np.ndarray:
+    def __call__(self, frames: np.ndarray, frames_per_second: float = 100) -> np.ndarray:
         return np.concatenate([frames.mean(axis=0, dtype=float), frames.std(axis=0, dtype=float)])
 
 
@@ -117,7 +120,7 @@ class LogCovariance(Embedding):
         halved = logs[:, rows, columns] * np.where(rows == columns, 1, np.sqrt(2))
         return np.hstack([self.mean_weight * means, halved]).astype(np.float32)
 
-    def __call__(self, frames: np.ndarray) -> np.ndarray:
+    def __call__(self, frames: np.ndarray, frames_per_second: float = 100) -> np.ndarray:
         return self._vectors([frames @ self._basis(frames.shape[1])])[0]
 
     def training_rows(self, frames: np.ndarray, frames_per_second: float, salt: int) -> np.ndarray:

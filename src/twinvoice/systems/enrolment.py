@@ -1,61 +1,86 @@
 """Enrol all the audio of a folder or manifest."""
 
-from collections.abc import Mapping
+import logging
 from dataclasses import replace
 from os import PathLike
 from pathlib import Path
-from typing import Any
 
 from twinvoice.corpora.audio import MIN_RATE
 from twinvoice.corpora.manifest import TRAIN, Recording
-from twinvoice.corpora.prepare import CorpusSettings, verify
+from twinvoice.corpora.prepare import describe, verify
 from twinvoice.corpora.segmentation import Corpus, Segmentation, Speaker, by_speaker
 from twinvoice.corpora.takes import Take
 from twinvoice.errors import TwinvoiceError
-from twinvoice.schema import build, check_value
-from twinvoice.settings import load_settings
+from twinvoice.params import load_params
+from twinvoice.schema import Section
 from twinvoice.systems import training
-from twinvoice.systems.recipes import Recipe, for_group, grid, recipe, split_overrides, vary
+from twinvoice.systems.description import System
 from twinvoice.systems.recognizer import Band, Recognizer
-from twinvoice.systems.store import Store
-from twinvoice.systems.system import System
+from twinvoice.systems.settings import Settings
+from twinvoice.systems.store import FeatureStore
+
+_log = logging.getLogger("twinvoice")
 
 MIN_SECONDS = 10.0  # of each speaker
 _CALIBRATED_SHARES = (1 / 3, 1)  # of a test segment; short recordings score lower and need a threshold to match
 
 
-def _band(chosen: Recipe, groups: dict[str, list[Recording]], plan: Segmentation, folds: int) -> Band:
+def _band(system: System, groups: dict[str, list[Recording]], plan: Segmentation, folds: int) -> Band:
     speakers = (
         Speaker(name, "", {TRAIN: Take.whole(group, plan.train_seconds, plan.rate, least=folds)})
         for name, group in groups.items()
     )
-    store, everyone = Store(Corpus(tuple(speakers), plan.test_seconds), folds), range(len(groups))
-    training.prepare(chosen, store, everyone)
-    points = grid(chosen)
-    system = System(vary(chosen, training.tune(chosen, store, everyone)[0] if points[1:] else points[0]), plan.rate)
+    store, everyone = FeatureStore(Corpus(tuple(speakers), plan.test_seconds), folds), range(len(groups))
+    system = system.at_rate(plan.rate)
+    store.prepare(system.inputs, [TRAIN], everyone)
+    system = system.at(training.choose(system, store, everyone))
     thresholds = training.open_set_thresholds(system, store, everyone, _CALIBRATED_SHARES)
     lengths = [share * plan.test_seconds for share in _CALIBRATED_SHARES]
-    return Band(system, training.fit(system, store, everyone), list(zip(lengths, thresholds, strict=True)))
+    return Band(system, plan.rate, training.fit(system, store, everyone), list(zip(lengths, thresholds, strict=True)))
 
 
-def enroll(corpus: str | PathLike, system: str = "best", settings: Mapping[str, Any] | None = None) -> Recognizer:
+def _enough_speech(corpus: Path, groups: dict[str, list[Recording]], drop_short: bool) -> dict[str, list[Recording]]:
+    lengths = {name: sum(each.sound_seconds for each in group) for name, group in groups.items()}
+    kept = {name: group for name, group in groups.items() if lengths[name] >= MIN_SECONDS}
+    short = [f"{name!r} has {seconds:.1f} s" for name, seconds in lengths.items() if name not in kept]
+    if short and not (drop_short and len(kept) > 1):
+        remedy = "add recordings, or set corpus.drop_short=true" if len(kept) > 1 else "add recordings"
+        more = f" and {len(short) - 5} more" if len(short) > 5 else ""
+        raise TwinvoiceError(
+            f"{corpus}: too little speech; {remedy}. Each speaker needs {MIN_SECONDS:g} s: {', '.join(short[:5])}{more}"
+        )
+    if short:
+        _log.info("Left out, with under %g s of speech: %s", MIN_SECONDS, ", ".join(short))
+    return kept
+
+
+def enroll(
+    corpus: str | PathLike[str],
+    system: str = "best",
+    settings: Section | None = None,
+    params: str | PathLike[str] | None = None,
+) -> Recognizer:
     """Train `system` on every recording of `corpus`, and fix the threshold that rejects strangers.
 
-    `settings` holds dotted keys of params.yaml, or short keys of the system such as `C`. A second model
-    is trained at 8 kHz, for recordings with a lower sample rate than the corpus.
+    `params` is a YAML file to lay over the defaults. `settings` holds dotted keys of params.yaml, or short keys
+    of the system such as `C`. A second model is trained at 8 kHz, for recordings with a lower sample rate than
+    the corpus.
     """
-    dotted, short = split_overrides(settings or {})
-    loaded = load_settings(dotted)
-    chosen = vary(recipe(loaded, system), short)
-    plan = build(Segmentation, loaded["segments"], "segments")
-    folds = check_value("protocol.folds", loaded["protocol"]["folds"], int)
-    recordings = verify(build(CorpusSettings, loaded["corpus"], "corpus").at(Path(corpus)))
-    groups = by_speaker(recordings)
-    chosen = for_group(chosen, len(groups))
-    lengths = {name: sum(each.sound_seconds for each in group) for name, group in groups.items()}
-    if short_of := [f"{name!r} has {seconds:.1f} s" for name, seconds in lengths.items() if seconds < MIN_SECONDS]:
-        raise TwinvoiceError(f"{corpus}: enrolment needs {MIN_SECONDS:g} s of each speaker: {', '.join(short_of)}")
-    used = max(chain["features"]["rate"] for chain in chosen["chains"])
-    rates = sorted({min(plan.rate, used, *(each.rate for each in recordings)), MIN_RATE}, reverse=True)
-    bands = [_band(chosen, groups, replace(plan, rate=rate), folds) for rate in rates]
+    sections, changes = load_params(), dict(settings or {})
+    dotted = {key: changes.pop(key) for key in list(changes) if key.partition(".")[0] in sections}
+    loaded = Settings.load(dotted, Path(params) if params else None)
+    chosen = loaded.catalogue.system(system).vary(changes)
+    if chosen.names_code:
+        raise TwinvoiceError(
+            f"systems.{system} has a function or an estimator of your own, and a model file may never name code; "
+            "use it with tables or run, and enrol a system of the built-in kinds"
+        )
+    recordings = verify(loaded.corpus.at(Path(corpus)))
+    _log.info(describe(recordings))
+    groups = _enough_speech(Path(corpus), by_speaker(recordings), loaded.corpus.drop_short)
+    chosen, plan = chosen.for_group(len(groups)), loaded.segmentation
+    recorded = min(each.rate for group in groups.values() for each in group)
+    used = max(each.front_end.rate for each in chosen.inputs)
+    rates = sorted({min(plan.rate, used, recorded), MIN_RATE}, reverse=True)
+    bands = [_band(chosen, groups, replace(plan, rate=rate), loaded.protocol.folds) for rate in rates]
     return Recognizer(system, list(groups), bands, plan.test_seconds)

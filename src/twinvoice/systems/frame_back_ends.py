@@ -10,6 +10,7 @@ from twinvoice.errors import TwinvoiceError
 from twinvoice.models.kernels import Kernel, check_kernel_memory
 from twinvoice.models.mixture import Mixture, Scorer, adapted_means, fit_mixture
 from twinvoice.parallel import each
+from twinvoice.parts import Part
 from twinvoice.schema import Count, Positive, Range, Seed
 from twinvoice.storage import Arrays
 from twinvoice.systems.projections import Standardise
@@ -44,7 +45,9 @@ def _mixture(state: Arrays) -> Mixture:
 
 
 @dataclass(frozen=True, kw_only=True)
-class FrameBackEnd:
+class FrameBackEnd(Part):
+    """Takes one of the `features`."""
+
     seed: Seed = 0
 
     def fit(self, speakers: Loaders) -> Arrays:

@@ -5,6 +5,7 @@ from typing import Annotated
 
 import numpy as np
 
+from twinvoice.parts import Part
 from twinvoice.schema import Range
 from twinvoice.storage import Arrays
 
@@ -15,11 +16,20 @@ def class_means(X: np.ndarray, labels: np.ndarray) -> np.ndarray:
 
 
 @dataclass(frozen=True, kw_only=True)
-class Standardise:
+class Projection(Part):
+    def fit(self, X: np.ndarray, labels: np.ndarray, speakers: int) -> Arrays:
+        """Labels from `speakers` up are made-up voices."""
+        raise NotImplementedError
+
+    def apply(self, state: Arrays, X: np.ndarray) -> np.ndarray:
+        raise NotImplementedError
+
+
+@dataclass(frozen=True, kw_only=True)
+class Standardise(Projection):
     """Zero mean and unit variance for each value."""
 
     def fit(self, X: np.ndarray, labels: np.ndarray, speakers: int) -> Arrays:
-        """Labels from `speakers` up are made-up voices."""
         real = X[labels < speakers]
         spread = real.std(axis=0, dtype=float)
         return {"centre": real.mean(axis=0, dtype=float), "scale": 1 / np.where(spread > 1e-12, spread, 1)}
@@ -29,7 +39,7 @@ class Standardise:
 
 
 @dataclass(frozen=True, kw_only=True)
-class Whiten(Standardise):
+class Whiten(Projection):
     """WCCN: whiten the shrunken covariance within speakers.
 
     `between` adds that share of the covariance between speakers, so that a few large differences, such

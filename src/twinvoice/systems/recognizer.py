@@ -1,7 +1,7 @@
 """Enrolled speakers, ready to identify or verify a recording, and the file that keeps them."""
 
 from collections.abc import Callable, Sequence
-from dataclasses import dataclass
+from dataclasses import asdict, dataclass
 from functools import cached_property
 from math import ceil
 from os import PathLike
@@ -14,9 +14,12 @@ from twinvoice.corpora.manifest import Pcm, Recording, speaker_name
 from twinvoice.corpora.takes import Take
 from twinvoice.errors import TwinvoiceError
 from twinvoice.parallel import one_blas_thread
-from twinvoice.schema import unknown
+from twinvoice.schema import Rate, Seconds, build, unknown
 from twinvoice.storage import Archive, Arrays, nest, unnest, write_archive
-from twinvoice.systems.system import System
+from twinvoice.systems import model
+from twinvoice.systems.description import System
+from twinvoice.systems.inputs import Sound
+from twinvoice.systems.recipes import from_recipe, to_recipe
 
 MIN_SECONDS = 1.0
 
@@ -37,6 +40,7 @@ class Band:
     """The system as trained at one sample rate."""
 
     system: System
+    rate: int
     state: Arrays
     thresholds: list[tuple[float, float]]  # by the seconds in a segment, shortest first
 
@@ -45,17 +49,33 @@ class Band:
         return float(np.interp(np.log(seconds), np.log(lengths), values))
 
     @cached_property
-    def _scorer(self) -> Callable:
-        return self.system.scorer(self.state)
+    def _scorer(self) -> model.Scorer:
+        return model.scorer(self.system, self.state)
 
     def scores(self, take: Take) -> np.ndarray:
         """The mean over the take's segments, for each speaker."""
+
+        def score(sound: Sound) -> np.ndarray:
+            return self._scorer(lambda described: [described.item(described.frames(sound))])
+
         with one_blas_thread():
-            raw = [
-                self._scorer(lambda source, x=signal: [source.item(source.frames(x, take.rate))])
-                for signal in take.segments()
-            ]
-        return self.system.normalise(np.mean(raw, axis=0))[0]
+            raw = [score(Sound(signal, take.rate)) for signal in take.segments()]
+        return model.normalise(self.system, np.mean(raw, axis=0))[0]
+
+
+@dataclass(frozen=True)
+class _StoredBand:
+    rate: Rate
+    recipe: dict[str, object]
+    thresholds: list[list[float]]
+
+
+@dataclass(frozen=True)
+class _Header:
+    system: str
+    speakers: list[str]
+    seconds: Seconds
+    bands: list[_StoredBand]
 
 
 class Recognizer:
@@ -69,31 +89,31 @@ class Recognizer:
             segment_seconds,
         )
 
-    def _score(self, path: str | PathLike, pcm: Pcm | None) -> tuple[np.ndarray, float]:
+    def _score(self, path: str | PathLike[str], pcm: Pcm | None) -> tuple[np.ndarray, float]:
         recording = inspect(Recording(str(path), pcm=pcm))
         if recording.sound_seconds < MIN_SECONDS:
             raise TwinvoiceError(
                 f"{path}: too short, with {recording.sound_seconds:.2f} s of sound; {MIN_SECONDS:g} s is the least"
             )
-        band = next(band for band in self.bands if band.system.rate <= recording.rate)
+        band = next(band for band in self.bands if band.rate <= recording.rate)
         least = ceil(recording.seconds / (1.25 * self.segment_seconds))
-        take = Take.whole([recording], self.segment_seconds, band.system.rate, least)
+        take = Take.whole([recording], self.segment_seconds, band.rate, least)
         try:
             return band.scores(take), band.threshold(recording.sound_seconds / take.count)
         except TwinvoiceError as error:
             raise TwinvoiceError(f"{path}: {error}") from error
 
-    def scores(self, path: str | PathLike, *, pcm: Pcm | None = None) -> dict[str, float]:
+    def scores(self, path: str | PathLike[str], *, pcm: Pcm | None = None) -> dict[str, float]:
         """The recording's score against every speaker."""
         return dict(zip(self.speakers, self._score(path, pcm)[0].tolist(), strict=True))
 
-    def identify(self, path: str | PathLike, *, pcm: Pcm | None = None) -> Decision:
+    def identify(self, path: str | PathLike[str], *, pcm: Pcm | None = None) -> Decision:
         """The best-scoring speaker, if the score reaches the threshold."""
         scores, threshold = self._score(path, pcm)
         best = int(scores.argmax())
         return Decision(self.speakers[best] if scores[best] >= threshold else None, float(scores[best]), threshold)
 
-    def verify(self, speaker: str, path: str | PathLike, *, pcm: Pcm | None = None) -> Decision:
+    def verify(self, speaker: str, path: str | PathLike[str], *, pcm: Pcm | None = None) -> Decision:
         """Accept the claim if its score reaches the threshold and nobody else's is higher."""
         if (name := speaker_name(speaker)) not in self.speakers:
             raise unknown("speaker", speaker, self.speakers)
@@ -101,28 +121,25 @@ class Recognizer:
         score = float(scores[self.speakers.index(name)])
         return Decision(name if score >= max(threshold, scores.max()) else None, score, threshold)
 
-    def save(self, path: str | PathLike) -> None:
+    def save(self, path: str | PathLike[str]) -> None:
         arrays: Arrays = {}
         for number, band in enumerate(self.bands):
             arrays |= nest(f"band{number}", band.state)
-            arrays |= {f"bank{number}/{n}": c.source.front_end.bank for n, c in enumerate(band.system.chains)}
-        bands = [{"rate": b.system.rate, "recipe": b.system.recipe, "thresholds": b.thresholds} for b in self.bands]
-        header = {
-            "system": self.name,
-            "speakers": self.speakers,
-            "seconds": self.segment_seconds,
-            "bands": bands,
-        }
-        write_archive(Path(path), "model", header, arrays.items())
+            arrays |= {f"bank{number}/{n}": each.front_end.bank for n, each in enumerate(band.system.inputs)}
+        bands = [_StoredBand(b.rate, dict(to_recipe(b.system)), list(map(list, b.thresholds))) for b in self.bands]
+        header = _Header(self.name, self.speakers, self.segment_seconds, bands)
+        write_archive(Path(path), "model", asdict(header), arrays.items())
 
     @classmethod
-    def load(cls, path: str | PathLike) -> "Recognizer":
-        archive = Archive(Path(path), "model")
-        with archive.guarded():
-            header, arrays, bands = archive.header, archive.arrays(), []
-            for number, stored in enumerate(header["bands"]):
-                system = System(stored["recipe"], stored["rate"])
-                for n, chain in enumerate(system.chains):
-                    vars(chain.source.front_end)["bank"] = arrays[f"bank{number}/{n}"]
-                bands.append(Band(system, unnest(f"band{number}", arrays), stored["thresholds"]))
-            return cls(header["system"], header["speakers"], bands, header["seconds"])
+    def load(cls, path: str | PathLike[str]) -> "Recognizer":
+        with Archive(Path(path), "model") as archive, archive.guarded():
+            header, arrays, bands = build(_Header, archive.header, ""), archive.arrays(), []
+            for number, stored in enumerate(header.bands):
+                system = from_recipe(stored.recipe).at_rate(stored.rate)
+                for n, each in enumerate(system.inputs):
+                    vars(each.front_end)["bank"] = arrays[f"bank{number}/{n}"]
+                thresholds = [(seconds, value) for seconds, value in stored.thresholds]
+                bands.append(Band(system, stored.rate, unnest(f"band{number}", arrays), thresholds))
+            if not bands or not all(band.thresholds for band in bands):
+                raise ValueError("it has no threshold")
+            return cls(header.system, header.speakers, bands, header.seconds)

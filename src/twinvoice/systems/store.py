@@ -1,22 +1,21 @@
-"""Frames and embeddings on demand, one speaker at a time, computed at most once.
+"""Frames and embeddings on demand, one speaker at a time.
 
 Everything is found by a key made of the audio's content and the settings. A request is answered from
-memory, else from an archive that an earlier stage wrote, else from `joblib.Memory` if one is given,
-else by computing it.
+memory, else from an archive that an earlier stage wrote, else from the disk cache if there is one, else by
+computing it.
 """
 
-import threading
 import zlib
-from collections import OrderedDict
 from collections.abc import Callable, Iterable, Iterator, Sequence
-from functools import partial
+from contextlib import suppress
+from dataclasses import dataclass
+from functools import cached_property, partial
 from itertools import pairwise
 from pathlib import Path
-from typing import Any
 
 import numpy as np
 
-from twinvoice.corpora.audio import resample
+from twinvoice.cache import DiskCache, MemoryCache
 from twinvoice.corpora.conditions import CONDITIONS
 from twinvoice.corpora.folds import Clip, Fold, make_folds, whole_segments
 from twinvoice.corpora.manifest import TRAIN
@@ -24,38 +23,67 @@ from twinvoice.corpora.segmentation import Corpus
 from twinvoice.corpora.takes import Take
 from twinvoice.errors import TwinvoiceError
 from twinvoice.parallel import stream
-from twinvoice.storage import Archive, digest, write_archive
-from twinvoice.systems.system import Enrolee, Items, Source
+from twinvoice.schema import checked
+from twinvoice.storage import Archive, Arrays, digest, nest, write_archive
+from twinvoice.systems.frame_back_ends import Independent
+from twinvoice.systems.inputs import Items, Sound, SystemInput
+from twinvoice.systems.model import TrainingSpeech
+from twinvoice.systems.recipes import input_recipe
 
 MEMORY_BYTES = 800 << 20
 _MOST_HELD_SECONDS = 600  # longer takes are decoded again for each front end
-_last = threading.local()
-Ragged = tuple[np.ndarray, np.ndarray]  # the rows of all clips, and where each clip's begin
 
 
-def _pack(items: Items) -> Ragged:
-    return np.concatenate(items), np.cumsum([0, *map(len, items)])
+def _pack(items: Items) -> Arrays:
+    """The rows of all clips, and where each clip's begin."""
+    return {"values": np.concatenate(items), "starts": np.cumsum([0, *map(len, items)])}
 
 
-def _cut(frames: Ragged, clips: Sequence[Clip]) -> Items:
-    values, starts = frames
+def _cut(frames: Arrays, clips: Sequence[Clip]) -> Items:
+    starts = frames["starts"]
     edges = np.rint(np.interp(np.ravel(clips), np.arange(len(starts)), starts)).astype(int).reshape(-1, 2)
-    return [values[start : max(stop, start + 1)] for start, stop in edges]
+    return [frames["values"][start : max(stop, start + 1)] for start, stop in edges]
 
 
-class Store:
+@dataclass(frozen=True)
+class _Speech:
+    """One speaker's take in one condition. While this object lives, the take is decoded only once."""
+
+    speaker: int
+    condition: str
+    take: Take
+
+    def _decode(self) -> Iterator[Sound]:
+        return (Sound(signal, self.take.rate) for signal in CONDITIONS[self.condition].segments(self.take))
+
+    @cached_property
+    def _decoded(self) -> list[Sound]:
+        return list(self._decode())
+
+    def sounds(self) -> Iterable[Sound]:
+        return self._decode() if self.take.count * self.take.seconds > _MOST_HELD_SECONDS else self._decoded
+
+
+@dataclass(frozen=True)
+class _StoredSpeech(TrainingSpeech):
+    """A model of one speaker's clips serves in every group that the speaker is enrolled in."""
+
+    memory: MemoryCache
+    speaker: int
+    clips: tuple[Clip, ...]
+
+    def own_model(self, described: SystemInput, back_end: Independent) -> Arrays:
+        learn = partial(super().own_model, described, back_end)
+        return self.memory.get((described, back_end, self.speaker, self.clips), learn)
+
+
+class FeatureStore:
     def __init__(
-        self,
-        corpus: Corpus,
-        folds: int,
-        archives: Sequence[Path] = (),
-        remember: Callable[[str, Callable[[], Any]], Any] | None = None,
+        self, corpus: Corpus, folds: int, archives: Sequence[Archive] = (), disk: DiskCache | None = None
     ) -> None:
-        self.corpus, self.fold_count, self._remember = corpus, folds, remember
-        self._archives = {key: a for a in (Archive(p, "features") for p in archives) for key in a.header["keys"]}
-        self._held: OrderedDict[Any, Ragged] = OrderedDict()
-        self._own_models: dict[tuple, dict] = {}
-        self._bytes, self._budget, self._lock = 0, MEMORY_BYTES, threading.Lock()
+        self.corpus, self.fold_count = corpus, folds
+        self._memory, self._disk = MemoryCache(MEMORY_BYTES), disk
+        self._archives = {key: each for each in archives for key in checked(list[str], each.header["keys"], "keys")}
         takes, window = [speaker.takes[TRAIN] for speaker in corpus.speakers], corpus.test_seconds
         # For each speaker. The finer folds give models nearly as good as the final one, to calibrate with.
         self.folds = [make_folds(take, folds, window) for take in takes]
@@ -64,11 +92,8 @@ class Store:
 
     def _number_clips(self, speaker: int) -> dict[tuple[Clip, bool], int]:
         """Every clip of a training take that is ever embedded, and whether it is trained on."""
-        folds = [
-            Fold(whole_segments(self.take(speaker, TRAIN).count), ()),
-            *self.folds[speaker],
-            *self.fine_folds[speaker],
-        ]
+        whole = Fold(whole_segments(self.take(speaker, TRAIN).count), ())
+        folds = [whole, *self.folds[speaker], *self.fine_folds[speaker]]
         trained = [(clip, True) for fold in folds for clip in fold.training]
         held_out = [(clip, False) for fold in folds for clip in fold.held_out]
         return {entry: slot for slot, entry in enumerate(dict.fromkeys(trained + held_out))}
@@ -76,121 +101,99 @@ class Store:
     def take(self, speaker: int, condition: str) -> Take:
         return self.corpus.speakers[speaker].takes[CONDITIONS[condition].role]
 
+    def _speech(self, speaker: int, condition: str) -> _Speech:
+        return _Speech(speaker, condition, self.take(speaker, condition))
+
     def present(self, condition: str, speakers: Sequence[int] | None = None) -> list[int]:
         """Those of the speakers, by default all, who have audio for a condition."""
         speakers = range(len(self.corpus.speakers)) if speakers is None else speakers
         return [s for s in speakers if CONDITIONS[condition].role in self.corpus.speakers[s].takes]
 
-    def _key(self, settings: str, speaker: int, condition: str) -> str:
-        return digest([settings, self.take(speaker, condition).checksum, condition])[:32]
-
-    def _settings(self, source: Source) -> str:
+    def _key(self, described: SystemInput, speech: _Speech) -> str:
         """Which clips are embedded depends on the folds."""
-        return f"{source.key} {self.fold_count} {self.corpus.test_seconds}" if source.embedding else source.key
+        folds = [self.fold_count, self.corpus.test_seconds] if described.embedding else None
+        return digest([input_recipe(described), folds, speech.take.checksum, speech.condition])[:32]
 
-    def _hold(self, name: Any, load: Callable[[], Ragged]) -> Ragged:
-        with self._lock:
-            if name in self._held:
-                self._held.move_to_end(name)
-                return self._held[name]
-        value = load()
-        with self._lock:
-            self._bytes += 0 if name in self._held else value[0].nbytes
-            self._held[name] = value
-            while self._bytes > self._budget and len(self._held) > 1:
-                self._bytes -= self._held.popitem(last=False)[1][0].nbytes
-        return value
+    def _compute(self, described: SystemInput, speech: _Speech) -> Arrays:
+        frames = self._stored(described.without_embedding(), speech) if described.embedding else {}
+        try:
+            if not described.embedding:
+                return _pack([described.frames(sound) for sound in speech.sounds()])
+            if speech.condition != TRAIN:
+                return _pack([described.item(clip) for clip in _cut(frames, whole_segments(speech.take.count))])
+            items = []
+            for span, trained in self._slots[speech.speaker]:
+                (clip,), salt = _cut(frames, [span]), zlib.crc32(f"{speech.take.checksum}{span}".encode())
+                items.append(described.training_item(clip, salt) if trained else described.item(clip))
+            return _pack(items)
+        except TwinvoiceError as error:
+            raise TwinvoiceError(f"{error} (speaker {self.corpus.speakers[speech.speaker].name!r})") from error
 
-    def _find(self, settings: str, speaker: int, condition: str, compute: Callable[[], Items]) -> Ragged:
-        def load() -> Ragged:
-            key = self._key(settings, speaker, condition)
-            if archive := self._archives.get(key):
-                return archive[key], archive[f"{key}.starts"]
-            try:
-                return self._remember(key, lambda: _pack(compute())) if self._remember else _pack(compute())
-            except TwinvoiceError as error:
-                raise TwinvoiceError(f"{error} (speaker {self.corpus.speakers[speaker].name!r})") from error
+    def _load(self, described: SystemInput, speech: _Speech) -> Arrays:
+        key = self._key(described, speech)
+        if archive := self._archives.get(key):
+            return {name: archive[f"{key}/{name}"] for name in ("values", "starts")}
+        if self._disk is None:
+            return self._compute(described, speech)
+        path = self._disk.entry(key)
+        with suppress(TwinvoiceError), Archive(path, "features") as archive:  # absent, or damaged
+            return archive.arrays()
+        arrays = self._compute(described, speech)
+        write_archive(path, "features", {}, arrays.items())
+        self._disk.added(path)
+        return arrays
 
-        return self._hold((settings, speaker, condition), load)
+    def _stored(self, described: SystemInput, speech: _Speech) -> Arrays:
+        return self._memory.get((described, speech.speaker, speech.condition), lambda: self._load(described, speech))
 
-    def _signals(self, speaker: int, condition: str, rate: int) -> Iterable[np.ndarray]:
-        """Each thread keeps the last take it decoded, at each rate asked for, for the next front end."""
-        take = self.take(speaker, condition)
-        if take.count * take.seconds > _MOST_HELD_SECONDS:
-            return (resample(signal, take.rate, rate) for signal in CONDITIONS[condition].segments(take))
-        if getattr(_last, "name", None) != (take.checksum, condition):
-            _last.signals = {take.rate: list(CONDITIONS[condition].segments(take))}
-            _last.name = (take.checksum, condition)
-        if rate not in _last.signals:
-            _last.signals[rate] = [resample(signal, take.rate, rate) for signal in _last.signals[take.rate]]
-        return _last.signals[rate]
-
-    def _frames(self, source: Source, speaker: int, condition: str) -> Ragged:
-        def compute() -> Items:
-            return list(map(source.front_end, self._signals(speaker, condition, source.front_end.rate)))
-
-        return self._find(source.frames_key, speaker, condition, compute)
-
-    def _embeddings(self, source: Source, speaker: int, condition: str) -> Ragged:
-        def compute() -> Items:
-            frames = self._frames(source, speaker, condition)
-            if condition != TRAIN:
-                return [source.item(clip) for clip in _cut(frames, whole_segments(len(frames[1]) - 1))]
-            entries, name = list(self._slots[speaker]), self.take(speaker, TRAIN).checksum
-            return [
-                source.training_item(clip, zlib.crc32(f"{name}{span}".encode())) if trained else source.item(clip)
-                for (span, trained), clip in zip(entries, _cut(frames, [span for span, _ in entries]), strict=True)
-            ]
-
-        return self._find(self._settings(source), speaker, condition, compute)
-
-    def _stored(self, source: Source, speaker: int, condition: str) -> Ragged:
-        return (self._embeddings if source.embedding else self._frames)(source, speaker, condition)
-
-    def clips(self, source: Source, speaker: int, clips: Sequence[Clip], *, trained: bool) -> Items:
-        """Clips of the speaker's training take, to be trained on or held out."""
-        values, starts = self._stored(source, speaker, TRAIN)
-        if not source.embedding:
-            return _cut((values, starts), clips)
+    def clips(self, described: SystemInput, speaker: int, clips: Sequence[Clip], *, trained: bool) -> Items:
+        """Clips of the speaker's training take that some fold lists, to be trained on or held out."""
+        if not described.embedding:
+            return self.other_clips(described, speaker, clips)
+        stored = self._stored(described, self._speech(speaker, TRAIN))
         slots = (self._slots[speaker][clip, trained] for clip in clips)
-        return [values[starts[slot] : starts[slot + 1]] for slot in slots]
+        return [stored["values"][stored["starts"][slot] : stored["starts"][slot + 1]] for slot in slots]
 
-    def enrolee(self, speaker: int, clips: tuple[Clip, ...]) -> Enrolee:
+    def other_clips(self, described: SystemInput, speaker: int, clips: Sequence[Clip]) -> Items:
+        """Any held-out clips of the speaker's training take. Their embeddings are not stored."""
+        frames = self._stored(described.without_embedding(), self._speech(speaker, TRAIN))
+        return [described.item(clip) for clip in _cut(frames, clips)]
+
+    def training_speech(self, speaker: int, clips: tuple[Clip, ...]) -> TrainingSpeech:
         load = partial(self.clips, speaker=speaker, clips=clips, trained=True)
-        return Enrolee(load, self._own_models.setdefault((speaker, clips), {}))
+        return _StoredSpeech(load, self._memory, speaker, clips)
 
-    def other_clips(self, source: Source, speaker: int, clips: Sequence[Clip]) -> Items:
-        """Held-out clips that no fold lists, and that are therefore not stored."""
-        return [source.item(frames) for frames in _cut(self._frames(source, speaker, TRAIN), clips)]
-
-    def segments(self, source: Source, speaker: int, condition: str) -> Items:
+    def segments(self, described: SystemInput, speaker: int, condition: str) -> Items:
         """The speaker's test segments in a condition."""
-        values, starts = self._stored(source, speaker, condition)
-        return [values[start:stop] for start, stop in pairwise(starts)]
+        stored = self._stored(described, self._speech(speaker, condition))
+        clips = [stored["values"][start:stop] for start, stop in pairwise(stored["starts"])]
+        return clips if described.embedding else [described.item(frames) for frames in clips]
 
     def _takes(self, conditions: Sequence[str], speakers: Sequence[int] | None = None) -> list[tuple[int, str]]:
         return [(speaker, condition) for condition in conditions for speaker in self.present(condition, speakers)]
 
-    def prepare(self, sources: Sequence[Source], conditions: Sequence[str], speakers: Sequence[int]) -> None:
+    def _all_of(self, inputs: Sequence[SystemInput]) -> Callable[[tuple[int, str]], Arrays]:
+        """A function that gives a take's arrays for all the inputs, under their keys."""
+
+        def load(take: tuple[int, str]) -> Arrays:
+            speech, arrays = self._speech(*take), {}
+            for described in inputs:
+                arrays |= nest(self._key(described, speech), self._stored(described, speech))
+            return arrays
+
+        return load
+
+    def prepare(self, inputs: Sequence[SystemInput], conditions: Sequence[str], speakers: Sequence[int]) -> None:
         """Compute ahead, on all cores and decoding each take once, whatever is not yet in memory."""
-
-        def lacking(take: tuple[int, str]) -> bool:
-            return any((self._settings(source), *take) not in self._held for source in sources)
-
-        takes = [take for take in self._takes(conditions, speakers) if lacking(take)]
-        for _ in stream(lambda take: [len(self._stored(s, *take)) for s in sources], takes, "features"):
+        takes = self._takes(conditions, speakers)
+        lacking = [take for take in takes if any((described, *take) not in self._memory for described in inputs)]
+        for _ in stream(self._all_of(inputs), lacking, "features"):
             pass
 
-    def export(self, path: Path, sources: Sequence[Source], conditions: Sequence[str]) -> None:
-        """Write an archive that a later `Store` can answer from."""
-        self._budget = MEMORY_BYTES // 16  # nothing is needed again once it is written
-        takes, sources = self._takes(conditions), list(dict.fromkeys(sources))
-        keys = [[self._key(self._settings(s), *take) for s in sources] for take in takes]
-
-        def members() -> Iterator[tuple[str, np.ndarray]]:
-            results = stream(lambda take: [self._stored(s, *take) for s in sources], takes, path.stem)
-            for names, stored in zip(keys, results, strict=True):
-                for key, (values, starts) in zip(names, stored, strict=True):
-                    yield from ((key, values), (f"{key}.starts", starts))
-
-        write_archive(path, "features", {"keys": [key for names in keys for key in names]}, members())
+    def export(self, path: Path, inputs: Sequence[SystemInput], conditions: Sequence[str]) -> None:
+        """Write an archive that a later store can answer from."""
+        self._memory.limit = MEMORY_BYTES // 16  # nothing is needed again once it is written
+        takes = self._takes(conditions)
+        keys = [self._key(described, self._speech(*take)) for take in takes for described in inputs]
+        members = (item for arrays in stream(self._all_of(inputs), takes, path.stem) for item in arrays.items())
+        write_archive(path, "features", {"keys": keys}, members)

@@ -2,7 +2,6 @@
 
 from collections.abc import Callable, Sequence
 from functools import partial
-from typing import Any
 
 import numpy as np
 
@@ -12,19 +11,20 @@ from twinvoice.errors import TwinvoiceError
 from twinvoice.metrics.detection import Trials, balanced_threshold, equal_error_rate
 from twinvoice.parallel import each
 from twinvoice.storage import Arrays
-from twinvoice.systems.recipes import Recipe, grid, vary
-from twinvoice.systems.store import Store
-from twinvoice.systems.system import Items, Source, System
+from twinvoice.systems import model
+from twinvoice.systems.description import Choice, System
+from twinvoice.systems.inputs import Items, SystemInput
+from twinvoice.systems.store import FeatureStore
 
 _STRANGER_SIGMAS = 3.0
 _OPEN_SET_SMOOTHING = 0.15  # wide, since a few speakers stand for all strangers
 
 
-def _fit_clips(system: System, store: Store, clips: dict[int, Sequence[Clip]]) -> Arrays:
-    return system.fit([store.enrolee(speaker, tuple(own)) for speaker, own in clips.items()])
+def _fit_clips(system: System, store: FeatureStore, clips: dict[int, Sequence[Clip]]) -> Arrays:
+    return model.fit(system, [store.training_speech(speaker, tuple(own)) for speaker, own in clips.items()])
 
 
-def fit(system: System, store: Store, speakers: Sequence[int], count: int | None = None) -> Arrays:
+def fit(system: System, store: FeatureStore, speakers: Sequence[int], count: int | None = None) -> Arrays:
     """Fit on each speaker's first `count` training segments, by default all."""
     return _fit_clips(system, store, {s: whole_segments(count or store.take(s, TRAIN).count) for s in speakers})
 
@@ -34,14 +34,14 @@ def raw_trials(
     state: Arrays,
     enrolled: Sequence[int],
     counts: dict[int, int],
-    load: Callable[[Source, int], Items],
+    load: Callable[[SystemInput, int], Items],
 ) -> Trials:
     """Unnormalised scores of the `counts[speaker]` clips that `load` gives for each speaker."""
-    score, speakers = system.scorer(state), [speaker for speaker, count in counts.items() if count]
-    batch = 64 if all(chain.source.embedding for chain in system.chains) else 1
+    score, speakers = model.scorer(system, state), [speaker for speaker, count in counts.items() if count]
+    batch = 64 if all(each.embedding for each in system.inputs) else 1
 
     def score_batch(start: int) -> np.ndarray:
-        return score(lambda source: [item for s in speakers[start : start + batch] for item in load(source, s)])
+        return score(lambda described: [item for s in speakers[start : start + batch] for item in load(described, s)])
 
     scores = np.vstack([np.zeros((0, len(enrolled))), *each(score_batch, range(0, len(speakers), batch), "scoring")])
     if not np.isfinite(scores).all():
@@ -50,11 +50,11 @@ def raw_trials(
 
 
 def normalised(system: System, raw: Trials) -> Trials:
-    return raw.with_scores(system.normalise(raw.scores))
+    return raw.with_scores(model.normalise(system, raw.scores))
 
 
 def _held_out(
-    system: System, store: Store, folds: dict[int, Fold], strangers: Sequence[int] = (), shares: Sequence[float] = (1,)
+    system: System, store: FeatureStore, folds: dict[int, Fold], strangers: Sequence[int] = (), shares: Sequence[float] = (1,)
 ) -> list[Trials]:
     """One fold's held-out windows, and all windows of the `strangers`, cut to each share of their length."""
     state = _fit_clips(system, store, {speaker: fold.training for speaker, fold in folds.items()})
@@ -62,16 +62,16 @@ def _held_out(
     clips |= {s: tuple(clip for fold in store.folds[s] for clip in fold.held_out) for s in strangers}
     counts = {speaker: len(windows) for speaker, windows in clips.items()}
 
-    def load(share: float, source: Source, speaker: int) -> Items:
+    def load(share: float, described: SystemInput, speaker: int) -> Items:
         if share == 1:
-            return store.clips(source, speaker, clips[speaker], trained=False)
+            return store.clips(described, speaker, clips[speaker], trained=False)
         middles = [(a + (b - a) * (1 - share) / 2, b - (b - a) * (1 - share) / 2) for a, b in clips[speaker]]
-        return store.other_clips(source, speaker, middles)
+        return store.other_clips(described, speaker, middles)
 
     return [raw_trials(system, state, list(folds), counts, partial(load, share)) for share in shares]
 
 
-def cross_validate(system: System, store: Store, speakers: Sequence[int]) -> Trials:
+def cross_validate(system: System, store: FeatureStore, speakers: Sequence[int]) -> Trials:
     """Unnormalised scores of every fold's held-out windows."""
     trials = Trials.stack(
         [_held_out(system, store, {s: store.folds[s][k] for s in speakers})[0] for k in range(store.fold_count)]
@@ -81,19 +81,21 @@ def cross_validate(system: System, store: Store, speakers: Sequence[int]) -> Tri
     return trials
 
 
-def prepare(recipe: Recipe, store: Store, speakers: Sequence[int], condition: str = TRAIN) -> None:
-    store.prepare([Source.of(chain, store.corpus.rate) for chain in recipe["chains"]], [condition], speakers)
+def merit(validation: Trials) -> tuple[float, float]:
+    """What cross-validation maximises on normalised scores: identification, and then minus the EER."""
+    return float(validation.correct.mean()), -equal_error_rate(*validation.split())
 
 
-def tune(recipe: Recipe, store: Store, speakers: Sequence[int]) -> tuple[dict[str, Any], Trials]:
-    """The grid's point with the best held-out identification, then EER, and its unnormalised scores."""
+def tune(system: System, store: FeatureStore, speakers: Sequence[int]) -> tuple[Choice, Trials]:
+    """The point of the grid with the greatest `merit`, and its unnormalised held-out scores."""
+    attempts = ((choice, cross_validate(system.at(choice), store, speakers)) for choice in system.choices())
+    return max(attempts, key=lambda attempt: merit(normalised(system, attempt[1])))
 
-    def attempt(choice: dict[str, Any]) -> tuple[tuple[float, float], dict[str, Any], Trials]:
-        system = System(vary(recipe, choice), store.corpus.rate)
-        raw = cross_validate(system, store, speakers)
-        return (float(raw.correct.mean()), -equal_error_rate(*normalised(system, raw).split())), choice, raw
 
-    return max(map(attempt, grid(recipe)), key=lambda attempted: attempted[0])[1:]
+def choose(system: System, store: FeatureStore, speakers: Sequence[int]) -> Choice:
+    """As `tune`, but with no cross-validation if there is nothing to choose."""
+    choices = system.choices()
+    return tune(system, store, speakers)[0] if len(choices) > 1 else choices[0]
 
 
 def verification_threshold(system: System, validation: Trials) -> float:
@@ -102,14 +104,14 @@ def verification_threshold(system: System, validation: Trials) -> float:
 
 
 def open_set_thresholds(
-    system: System, store: Store, speakers: Sequence[int], shares: Sequence[float] = (1,)
+    system: System, store: FeatureStore, speakers: Sequence[int], shares: Sequence[float] = (1,)
 ) -> list[float]:
     """Where accepting a stranger is as likely as rejecting a speaker, for each share of a test's length.
 
     Each fine fold leaves out a block of time and a share of the speakers, who play the strangers. Most
     systems cannot spare one of two speakers; then each stands in as the other's impostor.
     """
-    count, can_spare = 2 * store.fold_count, len(speakers) > 2 or system.works_alone
+    count, can_spare = 2 * store.fold_count, len(speakers) > 2 or system.stands_alone
 
     def run(k: int) -> list[Trials]:
         strangers = speakers[k % len(speakers) :: count] if can_spare else []

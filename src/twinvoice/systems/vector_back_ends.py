@@ -7,13 +7,19 @@ import numpy as np
 
 from twinvoice.errors import TwinvoiceError
 from twinvoice.models.kernels import Kernel, KernelName, check_kernel_memory
+from twinvoice.parts import Part
+from typing import ClassVar
 from twinvoice.schema import Count, Positive, Range
 from twinvoice.storage import Arrays
 from twinvoice.systems.projections import class_means
 
 
 @dataclass(frozen=True, kw_only=True)
-class VectorBackEnd:
+class VectorBackEnd(Part):
+    """Takes one of the `embeddings`."""
+
+    needs_no_cohort: ClassVar[bool] = False  # given made-up voices, its scores mean something by themselves
+
     def training_rows(self, X: np.ndarray, labels: np.ndarray, speakers: int) -> tuple[np.ndarray, np.ndarray]:
         """The rows to project and fit on, with their labels. Labels from `speakers` up are made-up voices."""
         return X[labels < speakers], labels[labels < speakers]
@@ -33,6 +39,8 @@ class Cosine(VectorBackEnd):
     Raw cosines grow with the number of speakers. The scale undoes that: it is the typical length of a
     vector that the projection has not seen, taken from the made-up voices, over that of the means.
     """
+
+    needs_no_cohort = True
 
     def training_rows(self, X: np.ndarray, labels: np.ndarray, speakers: int) -> tuple[np.ndarray, np.ndarray]:
         unseen = np.flatnonzero(labels >= speakers)
@@ -59,8 +67,8 @@ class KernelMachine(VectorBackEnd):
     def _kernel(self, X: np.ndarray) -> Kernel:
         return Kernel(self.kernel, self.gamma / X.shape[1], self.degree)
 
-    def _arguments(self, X: np.ndarray) -> dict[str, Any]:
-        return {"kernel": self.kernel, "gamma": self._kernel(X).gamma, "degree": self.degree}
+    def unused_keys(self) -> tuple[str, ...]:
+        return {"linear": ("gamma", "degree"), "rbf": ("degree",), "poly": ()}[self.kernel]
 
     def score(self, state: Arrays, X: np.ndarray) -> np.ndarray:
         return self._kernel(X).expand(X.astype(float), state["basis"], state["weights"]) + state["bias"]
@@ -81,8 +89,18 @@ class TwinSvm(KernelMachine):
     def fit(self, X: np.ndarray, labels: np.ndarray) -> Arrays:
         from twinvoice.models.twin_svm import TwinSVC
 
-        own = {key: getattr(self, key) for key in ("C", "C_rest", "epsilon", "solver", "distance", "max_basis")}
-        model = TwinSVC(**self._arguments(X), **own, rest_planes=self.planes == "both").fit(X, labels)
+        model = TwinSVC(
+            self.C,
+            self.kernel,
+            self._kernel(X).gamma,
+            self.epsilon,
+            self.solver,
+            self.distance,
+            C_rest=self.C_rest,
+            rest_planes=self.planes == "both",
+            degree=self.degree,
+            max_basis=self.max_basis,
+        ).fit(X, labels)
         weights, bias = model.coef_.T / model.units_, model.intercept_ / model.units_
         if self.planes == "both" and len(model.classes_) == 2:
             weights, bias = weights[:, [0, 1, 1, 0]], bias[[0, 1, 1, 0]]
@@ -97,7 +115,11 @@ class TwinSvm(KernelMachine):
 
 
 def _svm_with_libsvm(gram: np.ndarray, sign: np.ndarray, C: float) -> tuple[np.ndarray, float]:
-    """`SVC(kernel="precomputed")` without its input checks, which take longer than a small fit."""
+    """`SVC(kernel="precomputed")` without its input checks, which take longer than a small fit.
+
+    They would slow the baseline of a claim about time, hence this private module. pyproject.toml caps
+    scikit-learn's version for it, and tests/systems/test_parts.py compares it with `SVC`.
+    """
     from sklearn.svm import _libsvm
 
     _libsvm.set_verbosity_wrap(0)
@@ -152,7 +174,7 @@ class Rvm(KernelMachine):
     def fit(self, X: np.ndarray, labels: np.ndarray) -> Arrays:
         from twinvoice.models.rvm import RVC
 
-        model = RVC(**self._arguments(X), max_basis=self.max_basis).fit(X, labels)
+        model = RVC(self.kernel, self._kernel(X).gamma, degree=self.degree, max_basis=self.max_basis).fit(X, labels)
         if not model.converged_:
             raise TwinvoiceError(f"the RVM did not converge with kernel={self.kernel} and gamma={self.gamma}")
         weights, bias, vectors = model.coef_[0].T, model.intercept_, model.n_relevance_

@@ -1,0 +1,73 @@
+"""What a study has to say about itself. Everything has a default, so a new one states only what it has."""
+
+from collections.abc import Iterator, Sequence
+
+import numpy as np
+
+from twinvoice.evaluation.claims import Claim
+from twinvoice.evaluation.job import Job
+from twinvoice.evaluation.results import Pivot, Result, TimeTable, results_of
+from twinvoice.evaluation.scores import Scores
+from twinvoice.evaluation.stages import CORE_CONDITIONS
+from twinvoice.evaluation.stored_run import StoredRun
+from twinvoice.evaluation.timing import TimingJob
+from twinvoice.studies.factory import JobFactory
+from twinvoice.systems.inputs import SystemInput
+
+OPEN_SET_NOTE = "A miss is a rejection or a wrong name, at the threshold that enrolment fixes."
+
+
+def identification_results(run: StoredRun, job: Scores, table: str) -> Iterator[Result]:
+    for condition in job.trials:
+        yield from results_of(job, table, condition, {"identification": run.identification(job, condition)})
+
+
+def open_set_results(run: StoredRun, job: Scores, table: str) -> Iterator[Result]:
+    for condition in CORE_CONDITIONS:
+        if figures := run.open_set(job, condition):
+            enrolled = round(float(np.mean([len(group.trials[condition].enrolled) for group in job.groups])))
+            yield from results_of(job, table, condition, figures, variant={"enrolled": enrolled})
+
+
+def system_results(run: StoredRun, job: Scores, table: str = "conditions") -> Iterator[Result]:
+    """The rows that every system gets from its main job."""
+    for condition in job.conditions:
+        figures = {"identification": run.identification(job, condition)} | run.verification(job, condition)
+        yield from results_of(job, table, condition, figures)
+    yield from results_of(job, table, "strangers", run.verification(job, "strangers"))
+    yield from open_set_results(run, job, "open_set")
+    for repeat in run.repeats[1:]:
+        if (again := run.under_seed(repeat).main(job.system)).repeat:
+            figures = {"identification": run.identification(again)}
+            yield from results_of(again, "seeds", "matched", figures, variant={"repeat": repeat})
+
+
+class StudyDesign:
+    name = ""  # also names its stage `time_<name>`, if it times anything
+    paper = 0  # its number, if it replicates one
+    systems: Sequence[str] = ()  # entries of `systems` in params.yaml; each belongs to one study
+    claims: Sequence[Claim] = ()
+    time_table: TimeTable | None = None
+
+    def jobs(self, factory: JobFactory) -> Iterator[Job]:
+        """What to train and score, for those of its systems that are included."""
+        return map(factory.main, factory.included(self.systems))
+
+    def timings(self, factory: JobFactory) -> list[TimingJob]:
+        return []
+
+    def transforms(self, factory: JobFactory) -> dict[str, SystemInput]:
+        """Wavelet front ends for the stage `shift` to measure."""
+        return {}
+
+    def main_jobs(self, run: StoredRun) -> list[Scores]:
+        return [job for system in self.systems for job in run.select("main", system)]
+
+    def results(self, run: StoredRun) -> Iterator[Result]:
+        """Its rows of results.csv, from whichever of its jobs were run."""
+        for job in self.main_jobs(run):
+            yield from system_results(run, job)
+
+    def tables(self, results: Sequence[Result]) -> Iterator[Pivot]:
+        """Laid out from the results of all studies. A table with no results is left out."""
+        return iter(())
