@@ -45,6 +45,18 @@ def _same_speech(take: Take, block: Clip) -> list[Clip]:
     return [span for each, span in spans if each.utterance in marks or each.pcm_md5 in marks]
 
 
+def _originals_and_copies(take: Take) -> tuple[list[Clip], list[Clip]]:
+    """The span of the longest recording of each utterance, and the spans of the others."""
+    spans = pairwise(np.clip(take.edges, 0, take.count).tolist())
+    longest_first = sorted(zip(take.recordings, spans, strict=True), key=lambda pair: pair[1][0] - pair[1][1])
+    originals: dict[str, Clip] = {}
+    copies = []
+    for recording, span in longest_first:
+        if originals.setdefault(recording.utterance or recording.pcm_md5, span) != span:
+            copies.append(span)
+    return list(originals.values()), copies
+
+
 def _windows(block: Clip, length: float) -> tuple[Clip, ...]:
     count = min(_MOST_WINDOWS, max(1, round((block[1] - block[0]) / length)))
     length = min(length, block[1] - block[0])
@@ -56,15 +68,15 @@ def make_folds(take: Take, count: int, window_seconds: float) -> list[Fold]:
 
     Blocks end where the nearest recording does, so no speech is lost to an utterance that straddles an
     edge. A block that this leaves too short, or too long, is not held out. If none is left, as with one
-    long recording, the take is cut into equal blocks instead.
+    long recording, the take is cut into equal blocks instead, without its copies.
     """
     whole, window = whole_segments(take.count), window_seconds / take.seconds
     even, ends = np.linspace(0, take.count, count + 1), np.clip(take.edges, 0, take.count)
 
-    def fold(block: Clip, left_out: list[Clip]) -> Fold:
+    def fold(block: Clip, left_out: list[Clip], usable: float = take.count) -> Fold:
         training = _outside(take.count, left_out)
         kept = sum(stop - start for start, stop in training)
-        if kept < _LEAST_KEPT * take.count or block[1] - block[0] < min(window, even[1]) / 2:
+        if kept < _LEAST_KEPT * usable or block[1] - block[0] < min(window, usable / count) / 2:
             return Fold(whole, ())
         return Fold(training, _windows(block, window))
 
@@ -72,4 +84,7 @@ def make_folds(take: Take, count: int, window_seconds: float) -> list[Fold]:
     folds = [fold(block, _same_speech(take, block)) for block in pairwise(snapped.tolist())]
     if any(each.held_out for each in folds):
         return folds
-    return [fold(block, [block]) for block in pairwise(even.tolist())]
+    originals, copies = _originals_and_copies(take)
+    start, stop = max(originals, key=lambda span: span[1] - span[0]) if copies else (0, take.count)
+    blocks = pairwise(np.linspace(start, stop, count + 1).tolist())
+    return [fold(block, [block, *copies], stop - start) for block in blocks]

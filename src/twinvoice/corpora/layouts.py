@@ -1,24 +1,35 @@
 """Turn a path into recordings, by the layout found there."""
 
+import logging
+import os
 import re
+import unicodedata
 from collections.abc import Callable, Iterator
-from dataclasses import replace
+from dataclasses import asdict, dataclass, replace
+from functools import partial
 from pathlib import Path
-from typing import Literal
+from typing import Annotated, Literal
 
+from twinvoice.corpora.kaldi import read_kaldi
 from twinvoice.corpora.manifest import Pcm, Recording, speaker_name
-from twinvoice.corpora.tables import parse_sex, read_csv_manifest, read_kaldi, read_text
+from twinvoice.corpora.tables import AUDIO_ENDING, parse_sex, read_csv_manifest, read_text
 from twinvoice.errors import TwinvoiceError
+from twinvoice.schema import Range, Rate
 
-# Formats that cannot be decoded are listed too: such a file is an error, not something to pass over.
-_AUDIO = re.compile(
-    r"\.(wave?|flac|og[ga]|opus|mp[34]|sph|nist|aif[fc]?|au|snd|caf|w64|rf64|raw|pcm"
-    r"|m4a|aac|wma|shn|amr|webm|3gp|wv[12])",
-    re.IGNORECASE,
-)
 _LIBRISPEECH = re.compile(r"(\d+)-\d+-\d+")
-_PDA = re.compile(r"PDA[sm](\d+)_(\d+)_\d+", re.IGNORECASE)
+_PDA = re.compile(r"PDA([sm])(\d+)_(\d+)_\d+", re.IGNORECASE)
 _AHUMADA = re.compile(r"(\d{3})([MT])\d([A-Z]\w\w)", re.IGNORECASE)
+# Folders that divide the recordings of the same people, where others may divide different people.
+_SITTING = re.compile(r"(train|test|dev|eval|val|enrol|sess|day|take|mic).*", re.IGNORECASE)
+
+
+@dataclass(frozen=True)
+class StatedPcm:
+    """What the settings say about headerless files."""
+
+    rate: Rate | None = None
+    offset: Annotated[int, Range(0, 1 << 30)] | None = None
+    byte_order: Literal["little", "big"] | None = None
 
 
 def _visible(folder: Path) -> list[Path]:
@@ -28,7 +39,7 @@ def _visible(folder: Path) -> list[Path]:
 def _audio_files(folder: Path, above: tuple[Path, ...] = ()) -> Iterator[Path]:
     for path in _visible(folder):
         if not path.is_dir():
-            if _AUDIO.fullmatch(path.suffix):
+            if AUDIO_ENDING.fullmatch(path.suffix):
                 yield path
         elif path.resolve() not in (*above, folder.resolve()):  # a link back up would never end
             yield from _audio_files(path, (*above, folder.resolve()))
@@ -41,13 +52,29 @@ def _named(pattern: re.Pattern[str], files: list[Path], example: str) -> Iterato
         yield path, match
 
 
-def _folders(root: Path, files: list[Path]) -> list[Recording]:
-    if loose := [path for path in files if path.parent == root]:
-        raise TwinvoiceError(f"{loose[0]}: not inside a speaker's folder")
-    owners = [path.relative_to(root).parts[0] for path in files]
-    if empty := sorted({path.name for path in _visible(root) if path.is_dir()} - set(owners)):
-        raise TwinvoiceError(f"{root / empty[0]}: a speaker's folder with no audio")
-    return [Recording(str(path), speaker_name(owner)) for path, owner in zip(files, owners, strict=True)]
+def _refuse_namesakes(folders: list[Path]) -> None:
+    first: dict[str, Path] = {}
+    for folder in folders:
+        other = first.setdefault(speaker_name(folder.name), folder)
+        differing = set(folder.parent.parts) ^ set(other.parent.parts)
+        if not all(_SITTING.fullmatch(name) for name in differing):
+            raise TwinvoiceError(
+                f"{folder} and {other} may be one speaker or two; rename one, or list them in a manifest"
+            )
+
+
+def _folders(root: Path, files: list[Path], depth: int = 1) -> list[Recording]:
+    """Speakers are the folders `depth` levels below the root."""
+    if loose := [path for path in files if len(path.relative_to(root).parts) <= depth]:
+        raise TwinvoiceError(f"{loose[0]}: not inside a speaker's folder, at corpus.speaker_depth={depth}")
+    owners = [root.joinpath(*path.relative_to(root).parts[:depth]) for path in files]
+    beside = {path for parent in {owner.parent for owner in owners} for path in _visible(parent) if path.is_dir()}
+    if empty := sorted(beside - set(owners)):
+        raise TwinvoiceError(
+            f"{empty[0]}: a speaker's folder with no audio; if speakers lie deeper, set corpus.speaker_depth"
+        )
+    _refuse_namesakes(sorted(set(owners)))
+    return [Recording(str(path), speaker_name(owner.name)) for path, owner in zip(files, owners, strict=True)]
 
 
 def _librispeech(root: Path, files: list[Path]) -> list[Recording]:
@@ -61,56 +88,104 @@ def _librispeech(root: Path, files: list[Path]) -> list[Recording]:
     return [Recording(str(path), match[1], sexes.get(match[1], "")) for path, match in named]
 
 
-def _pda(_root: Path, files: list[Path]) -> list[Recording]:
-    named = _named(_PDA, files, "PDAs01_001_1.wav")
-    return [Recording(str(path), match[1], utterance=match[2]) for path, match in named]
+def _one_kind(
+    named: list[tuple[Path, re.Match[str]]], group: int, wanted: str, others: str
+) -> list[tuple[Path, re.Match[str]]]:
+    """The files with the letter `wanted` in that group of their names, or all of them if none has it."""
+    kept = [(path, match) for path, match in named if match[group].lower() == wanted]
+    if 0 < len(kept) < len(named):
+        logging.getLogger("twinvoice").info(f"passed over {len(named) - len(kept)} {others} reads those instead")
+    return kept or named
 
 
-def _ahumada(root: Path, files: list[Path]) -> list[Recording]:
-    """Names give speaker, medium, session and task. All takes of a task count as one utterance."""
+def _pda(_root: Path, files: list[Path], wanted: str = "s") -> list[Recording]:
+    """PDAs and PDAm give the same numbers to different people, so one set is read. Paper 2 used PDAs."""
+    others = "PDAm files; corpus.layout=pdam" if wanted == "s" else "PDAs files; corpus.layout=pda"
+    named = _one_kind(list(_named(_PDA, files, "PDAs01_001_1.wav")), 1, wanted, others)
+    return [Recording(str(path), match[2], utterance=match[3]) for path, match in named]
+
+
+def _ahumada_or_gaudi(path: Path, root: Path) -> str:
+    """Which of the two the nearest folder names, in any spelling; empty if none does."""
+    for folder in reversed(path.relative_to(root.parent).parent.parts):
+        plain = unicodedata.normalize("NFD", folder).lower()
+        bases = [base for base in ("ahumada", "gaudi") if base in plain]
+        if len(bases) == 1:
+            return bases[0]
+    return ""
+
+
+def _ahumada(root: Path, files: list[Path], wanted: str = "m") -> list[Recording]:
+    """Names give speaker, medium, session and task. All takes of a task count as one utterance.
+
+    Paper 1 used the microphones, M, and not the telephone, T.
+    """
+    others = "8 kHz files; corpus.layout=ahumada_telephone" if wanted == "m" else "16 kHz files; corpus.layout=ahumada"
     recordings = []
-    for path, match in _named(_AHUMADA, files, "003T1D00.WAV"):
-        folders = [part.lower() for part in path.relative_to(root.parent).parent.parts]
-        base = next((name for name in reversed(folders) if name in ("ahumada", "gaudi")), "")
+    seen: dict[tuple[str, str], Path] = {}
+    for path, match in _one_kind(list(_named(_AHUMADA, files, "003T1D00.WAV")), 2, wanted, others):
+        base = _ahumada_or_gaudi(path, root)
+        if (other := seen.setdefault((base, path.stem.upper()), path)).parent != path.parent:
+            raise TwinvoiceError(f"{path} and {other} may be two people; keep them in folders named AHUMADA and GAUDI")
         speaker, sex = f"{base}-{match[1]}".lstrip("-"), {"ahumada": "M", "gaudi": "F", "": ""}[base]
         pcm = Pcm(16000 if match[2].upper() == "M" else 8000, offset=20)
         recordings.append(Recording(str(path), speaker, sex, utterance=match[3].upper(), pcm=pcm))
     return recordings
 
 
-_BY_FILES: dict[str, Callable[[Path, list[Path]], list[Recording]]] = {
-    "folders": _folders,
+_BY_FILE_NAMES: dict[str, Callable[[Path, list[Path]], list[Recording]]] = {
     "librispeech": _librispeech,
     "pda": _pda,
+    "pdam": partial(_pda, wanted="m"),
     "ahumada": _ahumada,
+    "ahumada_telephone": partial(_ahumada, wanted="t"),
 }
-Layout = Literal["auto", "manifest", "kaldi", "folders", "librispeech", "pda", "ahumada"]
+Layout = Literal["auto", "manifest", "kaldi", "folders", "librispeech", "pda", "pdam", "ahumada", "ahumada_telephone"]
 
 
-def _recognise(root: Path, files: list[Path]) -> str:
+def _recognise(root: Path, files: list[Path], depth: int | None) -> str:
     if any(_PDA.fullmatch(path.stem) for path in files):
         return "pda"
     if all(_AHUMADA.fullmatch(path.stem) for path in files):
         return "ahumada"
     in_tree = ((match := _LIBRISPEECH.fullmatch(path.stem)) and match[1] == path.parent.parent.name for path in files)
-    return "librispeech" if (root / "SPEAKERS.TXT").is_file() or all(in_tree) else "folders"
+    return "librispeech" if depth is None and ((root / "SPEAKERS.TXT").is_file() or all(in_tree)) else "folders"
 
 
-def find_recordings(path: Path, layout: str = "auto", pcm: dict | None = None) -> list[Recording]:
-    """List a corpus. What `pcm` states (rate, offset, byte_order) describes headerless files."""
-    root = path.expanduser().resolve()
+def refuse_depth(depth: int | None, corpus: object) -> None:
+    if depth is not None:
+        raise TwinvoiceError(f"corpus.speaker_depth is for a folder for each speaker, but {corpus} names its speakers")
+
+
+def _list(root: Path, layout: str, depth: int | None) -> list[Recording]:
+    if root.is_file() or layout == "manifest":
+        refuse_depth(depth, root)
+        return read_csv_manifest(root)
+    if layout == "kaldi" or (layout == "auto" and (root / "wav.scp").exists()):
+        refuse_depth(depth, root)
+        return read_kaldi(root)
+    if not (files := list(_audio_files(root))):
+        return []
+    if layout == "auto":
+        layout = _recognise(root, files, depth)
+    if layout == "folders":
+        recordings = _folders(root, files, depth or 1)
+    else:
+        refuse_depth(depth, f"the layout {layout}")
+        recordings = _BY_FILE_NAMES[layout](root, files)
+    return [replace(each, name=Path(each.path).relative_to(root).as_posix()) for each in recordings]
+
+
+def find_recordings(
+    path: Path, layout: str = "auto", pcm: StatedPcm | None = None, speaker_depth: int | None = None
+) -> list[Recording]:
+    """List a corpus."""
+    root = Path(os.path.expanduser(path)).resolve()  # noqa: PTH111
     if not root.exists():
         raise TwinvoiceError(f"{path}: no such file or folder")
-    if root.is_file() or layout == "manifest":
-        recordings = read_csv_manifest(root)
-    elif layout == "kaldi" or (layout == "auto" and (root / "wav.scp").exists()):
-        recordings = read_kaldi(root)
-    else:
-        files = list(_audio_files(root))
-        recordings = _BY_FILES[_recognise(root, files) if layout == "auto" else layout](root, files) if files else []
-    if not recordings:
+    if not (recordings := _list(root, layout, speaker_depth)):
         raise TwinvoiceError(f"{path}: no audio files")
-    stated = {key: value for key, value in (pcm or {}).items() if value is not None}
+    stated = {key: value for key, value in asdict(pcm or StatedPcm()).items() if value is not None}
     if not stated:
         return recordings
     if "rate" not in stated and recordings[0].pcm is None:

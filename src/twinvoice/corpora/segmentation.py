@@ -1,17 +1,26 @@
 """Share each speaker's speech between training and test, so that no utterance is on both sides."""
 
-from collections.abc import Iterator
-from dataclasses import dataclass, replace
+import logging
+from collections.abc import Callable, Iterator
+from dataclasses import asdict, dataclass, replace
 from functools import cached_property
-from itertools import combinations
-from math import inf
 from pathlib import Path
-from typing import Any
 
-from twinvoice.corpora.manifest import CROSS, DEV, ROLES, TEST, TRAIN, Recording, from_record, to_record
+from twinvoice.corpora.manifest import (
+    CROSS,
+    DEV,
+    ROLES,
+    TEST,
+    TRAIN,
+    Recording,
+    first_few,
+    longest_of_each,
+    restored,
+    stored,
+)
 from twinvoice.corpora.takes import Take
 from twinvoice.errors import TwinvoiceError
-from twinvoice.schema import Count, Rate, Seconds
+from twinvoice.schema import Count, Rate, Seconds, build
 from twinvoice.storage import digest, read_json, write_json
 
 LONG_RECORDING = 40.0  # seconds; anything longer holds many utterances and may be divided
@@ -35,6 +44,20 @@ class Segmentation:
 
 
 @dataclass(frozen=True)
+class StatedSegments:
+    """The `segments` section. What it leaves as None is the corpus's own."""
+
+    train_count: Count | None = None
+    train_seconds: Seconds | None = None
+    test_count: Count | None = None
+    test_seconds: Seconds | None = None
+    rate: Rate = 16000
+
+    def over(self, own: Segmentation) -> Segmentation:
+        return replace(own, **{key: value for key, value in asdict(self).items() if value is not None})
+
+
+@dataclass(frozen=True)
 class Speaker:
     name: str
     sex: str
@@ -54,26 +77,19 @@ class Corpus:
     def checksum(self) -> str:
         return digest([(s.name, s.sex, {r: t.checksum for r, t in s.takes.items()}) for s in self.speakers])
 
-    def save(self, path: Path) -> None:
-        def record(take: Take) -> dict[str, Any]:
-            shape = {key: getattr(take, key) for key in ("count", "seconds", "rate", "skip")}
-            return shape | {"recordings": [to_record(each, path.parent) for each in take.recordings]}
+    def _moved(self, move: Callable[[Recording, Path], Recording], folder: Path) -> "Corpus":
+        def moved(take: Take) -> Take:
+            return replace(take, recordings=tuple(move(each, folder) for each in take.recordings))
 
-        speakers = [(s.name, s.sex, {role: record(take) for role, take in s.takes.items()}) for s in self.speakers]
-        write_json(path, {"test_seconds": self.test_seconds, "speakers": speakers})
+        speakers = (replace(s, takes={role: moved(take) for role, take in s.takes.items()}) for s in self.speakers)
+        return replace(self, speakers=tuple(speakers))
+
+    def save(self, path: Path) -> None:
+        write_json(path, asdict(self._moved(stored, path.parent.resolve())))
 
     @classmethod
     def load(cls, path: Path) -> "Corpus":
-        def take(record: dict[str, Any]) -> Take:
-            recordings = tuple(from_record(each, folder) for each in record["recordings"])
-            return replace(Take(**record), recordings=recordings)
-
-        stored, folder = read_json(path), path.resolve().parent
-        speakers = (
-            Speaker(name, sex, {role: take(record) for role, record in takes.items()})
-            for name, sex, takes in stored["speakers"]
-        )
-        return cls(tuple(speakers), stored["test_seconds"])
+        return build(cls, read_json(path), path.name)._moved(restored, path.resolve().parent)
 
 
 def by_speaker(recordings: list[Recording]) -> dict[str, list[Recording]]:
@@ -97,17 +113,24 @@ def _first(recordings: list[Recording], seconds: float) -> list[Recording]:
     return recordings
 
 
+def _in_order(recordings: list[Recording], plan: Segmentation) -> tuple[list[Recording], list[Recording]]:
+    """The first recordings, to train on, and those of all other utterances."""
+    train = _first(recordings, plan.needs(TRAIN))
+    used = {recording.utterance for recording in train}
+    return train, [recording for recording in recordings if recording.utterance not in used]
+
+
 def _assign(recordings: list[Recording], plan: Segmentation) -> tuple[dict[str, list[Recording]], float]:
     """Recordings by role, and the seconds to skip at the start of the test role."""
     if recordings[0].role:
         return {role: [each for each in recordings if each.role == role] for role in ROLES}, 0.0
-    train = _first(recordings, plan.needs(TRAIN))
-    used = {recording.utterance for recording in train}
-    test = [recording for recording in recordings if recording.utterance not in used]
+    train, test = _in_order(recordings, plan)
+    if _length(test) >= plan.needs(TEST):
+        return {TRAIN: train, TEST: test}, 0.0
+    # Copies would put the two halves of a divided recording on both sides, so one of each utterance is used.
+    train, test = _in_order(longest_of_each(recordings), plan)
     if _length(test) < plan.needs(TEST) and train[-1].seconds > LONG_RECORDING:
-        alone = sum(recording.utterance == train[-1].utterance for recording in recordings) == 1
-        if alone:
-            return {TRAIN: train, TEST: [train[-1], *test]}, plan.needs(TRAIN) - _length(train[:-1]) + GAP
+        return {TRAIN: train, TEST: [train[-1], *test]}, plan.needs(TRAIN) - _length(train[:-1]) + GAP
     return {TRAIN: train, TEST: test}, 0.0
 
 
@@ -142,48 +165,62 @@ def _smaller(plan: Segmentation) -> Iterator[Segmentation]:
         )
 
 
+def _holdings(group: list[Recording]) -> str:
+    roles = dict.fromkeys(each.role for each in group)
+    amounts = (f"{_length([each for each in group if each.role == role]):.1f} s {role}".strip() for role in roles)
+    return f"{group[0].speaker!r} has {' + '.join(amounts)} in {len(group)} file(s)"
+
+
 def _shortage(groups: dict[str, list[Recording]], short: list[str], plan: Segmentation) -> TwinvoiceError:
-    def holdings(name: str) -> str:
-        roles = dict.fromkeys(each.role for each in groups[name])
-        amounts = (f"{_length([r for r in groups[name] if r.role == role]):.1f} s {role}".strip() for role in roles)
-        return f"{name!r} has {' + '.join(amounts)} in {len(groups[name])} file(s)"
-
-    fitting = next((p for p in _smaller(plan) if all(_takes(group, p) for group in groups.values())), None)
-    advice = "no setting fits, so add recordings or remove these speakers"
-    if fitting:
+    remedies = []
+    if fitting := next((p for p in _smaller(plan) if all(_takes(group, p) for group in groups.values())), None):
         changed = (key for key, value in vars(fitting).items() if value != getattr(plan, key))
-        advice = "this would fit: " + " ".join(f"segments.{key}={getattr(fitting, key):g}" for key in changed)
+        remedies.append("set " + " ".join(f"segments.{key}={getattr(fitting, key):g}" for key in changed))
+    if len(groups) - len(short) >= 2:
+        remedies.append("leave speakers out with corpus.drop_short=true")
+    examples = first_few([_holdings(groups[name]) for name in short], 3)
     return TwinvoiceError(
-        f"too little speech for {plan.train_count} x {plan.train_seconds:g} s of training and {plan.test_count} x "
-        f"{plan.test_seconds:g} s of test from separate utterances: {', '.join(map(holdings, short))}; {advice}"
+        f"too little speech: {', or '.join(remedies) or 'add recordings'}. {len(short)} of {len(groups)} speakers lack "
+        f"{plan.train_count} x {plan.train_seconds:g} s to train and {plan.test_count} x {plan.test_seconds:g} s "
+        f"of other utterances to test: {examples}"
     )
-
-
-def _shares_audio(a: Recording, b: Recording) -> bool:
-    overlap = a.path == b.path and min(a.end or inf, b.end or inf) > max(a.start, b.start)
-    return overlap or a.pcm_md5 == b.pcm_md5 or a.utterance == b.utterance
 
 
 def _refuse_leaks(recordings: list[Recording], plan: Segmentation) -> None:
     roles, skip = _assign(recordings, plan)
     if skip:
         roles[TEST] = roles[TEST][1:]
-    for (role, members), (other_role, others) in combinations(roles.items(), 2):
-        for a in members if role == TRAIN else ():
-            if twin := next((b for b in others if _shares_audio(a, b)), None):
-                raise TwinvoiceError(f"{twin.path} ({other_role}) holds the same speech as {a.path} ({role})")
+    trained: dict[tuple[str, str], list[Recording]] = {}
+    for each in roles.pop(TRAIN):
+        for mark in ("utterance", each.utterance), ("samples", each.pcm_md5), ("file", each.path):
+            trained.setdefault(mark, []).append(each)
+    for role, members in roles.items():
+        for each in members:
+            twins = [
+                *trained.get(("utterance", each.utterance), ()),
+                *trained.get(("samples", each.pcm_md5), ()),
+                *filter(each.overlaps, trained.get(("file", each.path), ())),
+            ]
+            if twins:
+                raise TwinvoiceError(f"{each.where} ({role}) holds the same speech as {twins[0].where} ({TRAIN})")
 
 
-def segment(recordings: list[Recording], plan: Segmentation) -> Corpus:
-    """Cut a checked manifest. Everything is analysed at the lowest sample rate that it holds."""
+def segment(recordings: list[Recording], plan: Segmentation, *, drop_short: bool = False) -> Corpus:
+    """Cut a checked manifest. Everything is analysed at the lowest sample rate that its speakers have."""
     if len({bool(recording.role) for recording in recordings}) > 1:
         unassigned = next(recording for recording in recordings if not recording.role)
         raise TwinvoiceError(f"{unassigned.path}: has no role, while other files have one")
-    plan = replace(plan, rate=min(plan.rate, *(recording.rate for recording in recordings)))
     groups = by_speaker(recordings)
     for group in groups.values():
         _refuse_leaks(group, plan)
-    takes = {name: _takes(group, plan) or {} for name, group in groups.items()}
-    if short := [name for name in groups if not takes[name]]:
-        raise _shortage(groups, short, plan)
-    return Corpus(tuple(Speaker(name, groups[name][0].sex, takes[name]) for name in groups), plan.test_seconds)
+    takes = {name: found for name, group in groups.items() if (found := _takes(group, plan))}
+    if short := [name for name in groups if name not in takes]:
+        if not drop_short or len(takes) < 2:
+            raise _shortage(groups, short, plan)
+        logging.getLogger("twinvoice").info(f"left out {len(short)} with too little speech: {', '.join(short)}")
+    rate = min(plan.rate, *(recording.rate for name in takes for recording in groups[name]))
+    speakers = (
+        Speaker(name, groups[name][0].sex, {role: take.at_rate(rate) for role, take in takes[name].items()})
+        for name in takes
+    )
+    return Corpus(tuple(speakers), plan.test_seconds)

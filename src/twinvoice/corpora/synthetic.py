@@ -1,5 +1,7 @@
 """Seeded synthetic voices from a source-filter model, so that the pipeline runs with no download."""
 
+import hashlib
+from collections.abc import Container
 from dataclasses import dataclass
 from pathlib import Path
 
@@ -113,17 +115,25 @@ def _utterance(voice: _Voice, channel: np.ndarray, steps: int, rng: np.random.Ge
     return (speech * (16000 / np.abs(speech).max())).astype(np.int16)
 
 
-def generate(folder: Path, *, speakers: int, seconds: float, seed: int) -> list[Recording]:
+def sexes(speakers: int) -> dict[str, str]:
+    """The sex of each voice, by name."""
+    return {f"synthetic-{number:04d}": "FM"[number % 2] for number in range(speakers)}
+
+
+def generate(
+    folder: Path, *, speakers: int, seconds: float, seed: int, only: Container[str] | None = None
+) -> list[Recording]:
     """Write at least `seconds` of speech for each role of each speaker, half of them women.
 
     Two speakers in five also get a second session, through another channel. A voice depends only on
-    the seed and its number, so a smaller corpus is part of a larger one.
+    the seed and its number, so a smaller corpus is part of a larger one, and `only` may name some voices.
     """
+    everyone = list(sexes(speakers).items())
+    numbers = [number for number, (name, _) in enumerate(everyone) if only is None or name in only]
 
     def write(number: int) -> list[Recording]:
         rng = np.random.default_rng([seed, number])
-        sex = "FM"[number % 2]
-        name = f"synthetic-{number:04d}"
+        name, sex = everyone[number]
         voice = _Voice.draw(rng, sex)
         home, away = np.eye(6)[0] + rng.normal(0, 0.08, (2, 6))
         (folder / name).mkdir(parents=True, exist_ok=True)
@@ -134,8 +144,9 @@ def generate(folder: Path, *, speakers: int, seconds: float, seed: int) -> list[
                 samples = _utterance(voice, away if role == CROSS else home, int(rng.integers(800, 1600)), rng)
                 path = folder.resolve() / name / f"{len(recordings):03d}.wav"
                 soundfile.write(path, samples, RATE)
-                recordings.append(Recording(str(path), name, sex, role))
+                checksum = hashlib.md5(samples.astype("<i2").tobytes(), usedforsecurity=False).hexdigest()
+                recordings.append(Recording(str(path), name, sex, role, name=f"{name}/{path.name}", pcm_md5=checksum))
                 spoken += len(samples) / RATE
         return recordings
 
-    return [recording for voice in each(write, range(speakers), "voices") for recording in voice]
+    return [recording for voice in each(write, numbers, "voices") for recording in voice]

@@ -1,18 +1,24 @@
-"""Corpora described by text files: CSV or TSV manifests, and Kaldi data folders."""
+"""Lists of files as people save them, and manifests in CSV or TSV."""
 
 import csv
 import io
+import json
+import os
 import re
 import unicodedata
 from collections.abc import Iterator
+from contextlib import suppress
 from pathlib import Path
-
-from charset_normalizer import from_bytes
 
 from twinvoice.corpora.manifest import ROLES, Recording, speaker_name
 from twinvoice.errors import TwinvoiceError
 
 MAX_TEXT_BYTES = 256 << 20
+AUDIO_ENDING = re.compile(
+    r"\.(wave?|flac|og[gav]|opus|mp[234]|sph|nist|aif[fc]?|au|snd|caf|w64|rf64|raw|pcm|m4[abv]|aac|ac3|wm[av]|shn"
+    r"|amr|web[am]|3gpp?|3g2|wv[12]?|ape|mov|mk[av]|avi|flv|mpe?g)\b",
+    re.IGNORECASE,
+)
 _COLUMNS = ("path", "speaker", "sex", "role")
 _SEXES = {"": "", "m": "M", "male": "M", "man": "M", "f": "F", "female": "F", "woman": "F"}
 
@@ -22,16 +28,27 @@ def read_text(path: Path) -> str:
         raise TwinvoiceError(f"{path}: no such file")
     if path.stat().st_size > MAX_TEXT_BYTES:
         raise TwinvoiceError(f"{path}: larger than the limit of {MAX_TEXT_BYTES >> 20} MB for a list of files")
-    text = from_bytes(path.read_bytes(), cp_isolation=["utf_8", "utf_16", "cp1252"], threshold=1).best()
-    if text is None:
-        raise TwinvoiceError(f"{path}: not a text file; save it as CSV in UTF-8")
-    return str(text)
+    data = path.read_bytes()
+    for encoding in json.detect_encoding(data), "cp1252":  # the first is UTF-8, UTF-16 or UTF-32
+        with suppress(UnicodeDecodeError):
+            return data.decode(encoding)
+    raise TwinvoiceError(f"{path}: not a text file; save it as CSV in UTF-8")
 
 
-def _existing(name: str, *folders: Path) -> Path | None:
+def existing(name: str, *folders: Path) -> Path | None:
     """The file of this name in the first folder that has it, however its accents are spelled."""
     spellings = name, unicodedata.normalize("NFC", name), unicodedata.normalize("NFD", name)
-    return next((folder / each for folder in folders for each in spellings if (folder / each).is_file()), None)
+    candidates = (folder / os.path.expanduser(each) for folder in folders for each in spellings)  # noqa: PTH111
+    return next(filter(os.path.isfile, candidates), None)  # unlike Path's, these two accept any text
+
+
+def listed_name(entry: str, folder: Path) -> str:
+    """A file as a list in `folder` names it, made relative if it is not."""
+    expanded = os.path.expanduser(entry)  # noqa: PTH111
+    if not Path(expanded).is_absolute():
+        return entry
+    same_drive = Path(expanded).drive == folder.drive
+    return Path(os.path.relpath(expanded, folder)).as_posix() if same_drive else Path(entry).name
 
 
 def parse_sex(text: str, where: str) -> str:
@@ -42,15 +59,15 @@ def parse_sex(text: str, where: str) -> str:
 
 def _rows(path: Path) -> Iterator[tuple[str, dict[str, str]]]:
     """The rows under the first line that names `path` and `speaker`, whatever separates the two."""
-    lines = io.StringIO(read_text(path), newline=None).readlines()
+    lines = io.StringIO(read_text(path) + "\n", newline=None).readlines()
     for skipped, line in enumerate(lines[:50]):
         for delimiter in ",;\t|":
-            header = [cell.strip().lower() for cell in _cells([line], delimiter, path, skipped)[0][1]]
+            header = [cell.strip().lower() for cell in _split(line, delimiter)]
             if not {"path", "speaker"} <= set(header):
                 continue
             if twice := [name for name in _COLUMNS if header.count(name) > 1]:
                 raise TwinvoiceError(f"{path}: the column {twice[0]!r} appears twice")
-            for number, cells in _cells(lines[skipped + 1 :], delimiter, path, skipped + 1):
+            for number, cells in _records(lines, skipped + 1, delimiter, path):
                 cells = [cell.strip() for cell in cells]
                 where = f"{path}, line {number}"
                 if any(cells[len(header) :]):
@@ -61,12 +78,42 @@ def _rows(path: Path) -> Iterator[tuple[str, dict[str, str]]]:
     raise TwinvoiceError(f"{path}: no header with the columns 'path' and 'speaker'")
 
 
-def _cells(lines: list[str], delimiter: str, path: Path, skipped: int) -> list[tuple[int, list[str]]]:
-    reader = csv.reader(lines, delimiter=delimiter, skipinitialspace=True)
+def _split(line: str, delimiter: str) -> list[str]:
+    """The cells of one line. If a quote is left open, the last one keeps the line's end."""
     try:
-        return [(skipped + reader.line_num, cells) for cells in reader]
-    except csv.Error as error:
-        raise TwinvoiceError(f"{path}, line {skipped + reader.line_num}: {error}") from error
+        return next(csv.reader([line], delimiter=delimiter, skipinitialspace=True))
+    except csv.Error:  # a cell of more than 128 kB
+        return line.rstrip("\n").split(delimiter)
+
+
+def _several_lines(lines: list[str], first: int, delimiter: str) -> tuple[list[str], int] | None:
+    """The cells and the number of lines of a row with a line break in quotes. None if the quote is a stray one."""
+    rest = (lines[index] for index in range(first, len(lines)))
+    reader = csv.reader(rest, delimiter=delimiter, skipinitialspace=True, strict=True)
+    try:
+        cells = next(reader)
+    except csv.Error:
+        return None
+    spanned = lines[first : first + reader.line_num]
+    naming_audio = sum(bool(AUDIO_ENDING.search(line)) for line in spanned)
+    whole_rows = all(line.count(delimiter) >= len(cells) - 1 for line in spanned)
+    swallows_rows = naming_audio > 1 or (naming_audio == 0 and whole_rows)
+    return None if swallows_rows else (cells, reader.line_num)
+
+
+def _records(lines: list[str], index: int, delimiter: str, path: Path) -> Iterator[tuple[int, list[str]]]:
+    """The line number and cells of each row from `index` on. In TSV, a stray quote is plain text."""
+    while index < len(lines):
+        cells, count = _split(lines[index], delimiter), 1
+        stray = delimiter == "\t" and any("\t" in cell for cell in cells)
+        if cells and cells[-1].endswith("\n"):
+            row = _several_lines(lines, index, delimiter)
+            if row is None and delimiter != "\t":
+                raise TwinvoiceError(f"{path}, line {index + 1}: a quote is opened and not closed")
+            stray = row is None
+            cells, count = row or (cells, 1)
+        yield index + 1, lines[index].split(delimiter) if stray else cells
+        index += count
 
 
 def read_csv_manifest(path: Path) -> list[Recording]:
@@ -78,54 +125,10 @@ def read_csv_manifest(path: Path) -> list[Recording]:
         role = row["role"].lower()
         if role and role not in ROLES:
             raise TwinvoiceError(f"{where}: role must be one of {', '.join(ROLES)}, not {row['role']!r}")
-        if not (audio := _existing(row["path"].replace("\\", "/"), path.parent)):
+        entry = row["path"].replace("\\", "/")
+        if not (audio := existing(entry, path.parent)):
             raise TwinvoiceError(f"{where}: no such file: {path.parent / row['path']}")
         sex = parse_sex(row["sex"], where)
-        recordings.append(Recording(str(audio), speaker_name(row["speaker"]), sex, role, row.get("utterance", "")))
-    return recordings
-
-
-def _kaldi_table(path: Path) -> dict[str, str]:
-    table: dict[str, str] = {}
-    for number, line in enumerate(read_text(path).splitlines(), 1):
-        fields = line.strip().split(maxsplit=1)
-        if len(fields) == 1:
-            raise TwinvoiceError(f"{path}, line {number}: {fields[0]!r} has no value")
-        if fields and table.setdefault(fields[0], fields[1]) != fields[1]:
-            raise TwinvoiceError(f"{path}, line {number}: {fields[0]!r} appears twice")
-    return table
-
-
-def _kaldi_audio(folder: Path, key: str, entry: str) -> Path:
-    if entry.endswith("|") or entry.startswith("|") or entry == "-":
-        raise TwinvoiceError(f"{folder / 'wav.scp'}: {key} is a piped command, which is never run; list files")
-    # Kaldi reads relative paths from the recipe's folder, which holds data/<name>/.
-    if found := _existing(entry, folder, folder.parent, folder.parent.parent, Path.cwd()):
-        return found
-    raise TwinvoiceError(f"{folder / 'wav.scp'}: {key}: no such file: {entry}")
-
-
-def _kaldi_span(folder: Path, key: str, entry: str) -> tuple[str, float, float | None]:
-    number = r"\d+\.?\d*(?:[eE][-+]?\d)?"
-    match = re.fullmatch(rf"(\S+)\s+({number})\s+(-1(?:\.0*)?|{number})", entry)
-    if not match or 0 <= float(match[3]) <= float(match[2]):
-        raise TwinvoiceError(f"{folder / 'segments'}: {key} needs a recording, a start and a later end")
-    return match[1], float(match[2]), None if float(match[3]) < 0 else float(match[3])
-
-
-def read_kaldi(folder: Path) -> list[Recording]:
-    audio = {key: _kaldi_audio(folder, key, entry) for key, entry in _kaldi_table(folder / "wav.scp").items()}
-    speakers = _kaldi_table(folder / "utt2spk")
-    sexes = _kaldi_table(folder / "spk2gender") if (folder / "spk2gender").exists() else {}
-    spans: dict[str, tuple[str, float, float | None]] = {key: (key, 0.0, None) for key in audio}
-    if (folder / "segments").exists():
-        spans = {key: _kaldi_span(folder, key, entry) for key, entry in _kaldi_table(folder / "segments").items()}
-    if unmatched := sorted(spans.keys() ^ speakers.keys()):
-        raise TwinvoiceError(f"{folder / 'utt2spk'}: {unmatched[0]} lacks either a speaker or audio")
-    recordings = []
-    for key, (source, start, end) in spans.items():
-        if source not in audio:
-            raise TwinvoiceError(f"{folder / 'segments'}: {key} names {source}, which is not in wav.scp")
-        sex = parse_sex(sexes.get(speakers[key], ""), str(folder / "spk2gender"))
-        recordings.append(Recording(str(audio[source]), speaker_name(speakers[key]), sex, "", key, start, end))
+        speaker, name = speaker_name(row["speaker"]), listed_name(entry, path.parent)
+        recordings.append(Recording(str(audio), speaker, sex, role, row.get("utterance", ""), name=name))
     return recordings

@@ -3,6 +3,7 @@
 from collections.abc import Iterator
 from dataclasses import dataclass, replace
 from functools import cached_property
+from itertools import groupby, pairwise
 
 import numpy as np
 
@@ -10,6 +11,17 @@ from twinvoice.corpora.audio import level, read_sound
 from twinvoice.corpora.manifest import Recording
 from twinvoice.errors import TwinvoiceError
 from twinvoice.storage import digest
+
+_INSIDE = 5e-5  # seconds
+
+
+@dataclass(frozen=True)
+class Origin:
+    """The files behind a segment, by `Recording.name`."""
+
+    files: tuple[str, ...]
+    start: float  # seconds into the first file
+    end: float  # seconds into the last file
 
 
 @dataclass(frozen=True)
@@ -41,11 +53,36 @@ class Take:
         content = [(each.pcm_md5, each.rate, each.utterance) for each in self.recordings]
         return digest([content, self.count, self.seconds, self.rate, self.skip])
 
+    @cached_property
+    def _sound_edges(self) -> np.ndarray:
+        return np.cumsum([0, *(recording.sound_seconds for recording in self.recordings)])
+
+    def _sound_cuts(self) -> np.ndarray:
+        """Where each segment begins and the last ends, in seconds of sound."""
+        return np.interp(np.arange(self.count + 1), self.edges, self._sound_edges)
+
+    def origins(self) -> list[Origin]:
+        """Where each segment can be heard."""
+        edges, origins = self._sound_edges, []
+        for start, end in pairwise(self._sound_cuts()):
+            # Stepping just inside settles which side of a silence, or of a recording's edge, a cut is on.
+            start, end = start + _INSIDE, end - _INSIDE
+            first, last = np.searchsorted(edges, [start, end]) - 1
+            heard = self.recordings[first : last + 1]
+            names = (recording.listed_as for recording in heard)
+            origins.append(
+                Origin(
+                    tuple(name for name, _ in groupby(names)),
+                    max(0.0, round(heard[0].file_time(float(start - edges[first])) - _INSIDE, 5)),
+                    round(heard[-1].file_time(float(end - edges[last])) + _INSIDE, 5),
+                )
+            )
+        return origins
+
     def segments(self) -> Iterator[np.ndarray]:
         """The levelled segments, holding no more than one of them and a block of audio at a time."""
-        sound_edges = np.cumsum([0, *(recording.sound_seconds for recording in self.recordings)])
-        cuts = np.rint(np.interp(np.arange(self.count + 1), self.edges, sound_edges) * self.rate).astype(int)
-        blocks = (block for recording in self.recordings for block in read_sound(recording, self.rate))
+        cuts = np.rint(self._sound_cuts() * self.rate).astype(int)
+        blocks = read_sound(self.recordings, self.rate)
         held = np.zeros(0, np.float32)
         for index, wanted in enumerate(np.diff(cuts, prepend=0)):
             pieces, length = [held], len(held)
@@ -54,7 +91,7 @@ class Take:
                     pieces, wanted, length = [], wanted - length, 0
                 pieces.append(block)
                 length += len(block)
-            if length < wanted - len(self.recordings) - 1:  # resampling may round each recording down
+            if length < wanted - len(self.recordings) - self.rate // 1000:  # resampling may round each run down
                 raise TwinvoiceError(f"{self.recordings[-1].path}: the audio changed after it was listed")
             segment, held = np.split(np.concatenate(pieces), [wanted])
             if index:

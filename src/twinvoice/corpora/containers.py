@@ -1,0 +1,74 @@
+"""What FFmpeg passes over in silence: a file that was cut off, and one that goes on after its stated end.
+
+Each function takes the bytes of an open file, and reads only a few of them.
+"""
+
+import io
+import re
+from typing import BinaryIO
+
+_UNKNOWN_SIZE = 0x7FFF0000  # a program that writes WAV to a pipe states this size or a larger one
+_SLACK = 1024  # bytes by which the writers of sound files miscount
+_CHUNK_NAME = re.compile(rb"[A-Za-z_][\w ]{3}|ID3.|TAG.", re.DOTALL)
+_XING_SIZE = re.compile(rb"(?:Xing|Info)\0\0\0[\x03\x07\x0b\x0f].{4}(.{4})", re.DOTALL)
+_LONGEST_MP3_FRAME = 1441
+_LONGEST_OGG_PAGE = 65_307
+_OGG_FIRST_PAGE = b"OggS\0\x02"
+
+
+def _read(file: BinaryIO, position: int, count: int) -> bytes:
+    file.seek(max(position, 0))
+    return file.read(count + min(position, 0))
+
+
+def _size(file: BinaryIO) -> int:
+    return file.seek(0, io.SEEK_END)
+
+
+def wav_end(file: BinaryIO) -> int | None:
+    """Where a WAV header says that the samples end. None if it does not say, or this is no WAV file."""
+    if _read(file, 0, 4) != b"RIFF":
+        return None
+    position = 12
+    while _CHUNK_NAME.match(header := _read(file, position, 8)):
+        size = int.from_bytes(header[4:], "little")
+        position += 8 + size + size % 2
+        if header.startswith(b"data"):
+            return position if 0 < size < _UNKNOWN_SIZE else None
+    return None
+
+
+def wav_goes_on(file: BinaryIO) -> bool:
+    """Whether samples follow the stated end, as when a recorder stopped before updating the header."""
+    end = wav_end(file)
+    if end is None or _size(file) < end + _SLACK:
+        return False
+    header = _read(file, end, 8)
+    fits = header.startswith((b"ID3", b"TAG")) or end + int.from_bytes(header[4:], "little") <= _size(file)
+    return not (_CHUNK_NAME.match(header) and fits)
+
+
+def is_cut_off(file: BinaryIO, container: str, first_packet: int) -> bool:
+    """Whether a WAV, MP3 or Ogg file has fewer bytes than it says."""
+    size = _size(file)
+    if container == "wav":
+        return (wav_end(file) or 0) > size + _SLACK
+    if container == "mp3":
+        stated = _XING_SIZE.search(_read(file, first_packet - _LONGEST_MP3_FRAME, _LONGEST_MP3_FRAME))
+        return stated is not None and int.from_bytes(stated[1], "big") > size + _SLACK
+    if container == "ogg":
+        tail = _read(file, size - _LONGEST_OGG_PAGE, _LONGEST_OGG_PAGE)
+        page = tail[tail.rfind(b"OggS\0") :]
+        return len(page) < 27 or len(page) < 27 + page[26] + sum(page[27 : 27 + page[26]])
+    return False
+
+
+def next_file(file: BinaryIO, container: str, last_packet: int) -> int | None:
+    """Where another WAV or Ogg file begins, after the last packet that FFmpeg could read."""
+    if container == "wav" and (end := wav_end(file)):
+        found = re.search(rb"RIFF.{4}WAVE", _read(file, end - 1, _SLACK), re.DOTALL)
+        return end - 1 + found.start() if found else None
+    if container == "ogg":
+        index = _read(file, last_packet + 1, 3 * _LONGEST_OGG_PAGE).find(_OGG_FIRST_PAGE)
+        return last_packet + 1 + index if index >= 0 else None
+    return None
