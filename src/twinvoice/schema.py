@@ -46,8 +46,12 @@ def inside(where: str, key: object) -> str:
     return f"{where}.{key}" if where else str(key)
 
 
-@cache
 def field_types(cls: type) -> dict[str, object]:
+    return _field_types(cls)
+
+
+@cache
+def _field_types(cls: type) -> dict[str, object]:
     hints = get_type_hints(cls, include_extras=True)
     return {field.name: hints[field.name] for field in fields(cls)}
 

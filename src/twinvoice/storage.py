@@ -23,7 +23,17 @@ Arrays = dict[str, np.ndarray]
 FORMAT_VERSIONS = {"model": 1, "scores": 1, "trained": 1, "features": 1}
 MAX_MEMBER_BYTES = 4 << 30
 _MAX_HEADER_BYTES = 64 << 20
-_DAMAGE = (zipfile.BadZipFile, zlib.error, LookupError, ValueError, TypeError, EOFError, RuntimeError, OSError, MemoryError)
+_DAMAGE = (
+    zipfile.BadZipFile,
+    zlib.error,
+    LookupError,
+    ValueError,
+    TypeError,
+    EOFError,
+    RuntimeError,
+    OSError,
+    MemoryError,
+)
 
 
 @contextmanager

@@ -43,7 +43,9 @@ def _parser() -> argparse.ArgumentParser:
             sub.usage = f"%(prog)s {overrides} [key=value ...]"
         return sub
 
-    sub = command("tables", "study", "run the whole study, into reports/<corpus.name>/", "[-h] [--params FILE] [--resume]")
+    sub = command(
+        "tables", "study", "run the whole study, into reports/<corpus.name>/", "[-h] [--params FILE] [--resume]"
+    )
     sub.add_argument("--resume", action="store_true", help="keep finished jobs in the cache, and reuse them")
     sub.epilog = "Keys are those of params.yaml, such as corpus.name=librispeech50 or systems.twsvm.C=1."
     sub = command("run", "sweep", "run one system or, with -m, a Hydra sweep", "[-h] [-m] system=NAME")

@@ -34,7 +34,9 @@ def enroll(arguments: Namespace) -> None:
     if out.is_dir() or (out.is_file() and out.stat().st_size and not _looks_like_a_model(out)):
         raise TwinvoiceError(f"{out}: exists and is not a twinvoice model, so it is left alone")
     overrides = parse_overrides(arguments.overrides)
-    recognizer = enrolment.enroll(arguments.corpus, str(overrides.pop("system", arguments.system)), overrides, arguments.params)
+    recognizer = enrolment.enroll(
+        arguments.corpus, str(overrides.pop("system", arguments.system)), overrides, arguments.params
+    )
     recognizer.save(out)
     print(f"Enrolled {len(recognizer.speakers)} speakers with {recognizer.name} into {out}")
 

@@ -88,7 +88,9 @@ def _raw_trials(
     return training.raw_trials(system, state, enrolled, counts, partial(store.segments, condition=condition))
 
 
-def _score_group(job: Job, group: Group, trained: Trained, store: FeatureStore, whole: dict[str, Trials]) -> GroupScores:
+def _score_group(
+    job: Job, group: Group, trained: Trained, store: FeatureStore, whole: dict[str, Trials]
+) -> GroupScores:
     system = _system(job, store, group)
     shared, system = _shares_models(job, system), system.at(trained.choice)
     state = {} if shared else trained.state or training.fit(system, store, group)

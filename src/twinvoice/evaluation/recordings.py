@@ -7,7 +7,8 @@ from pathlib import Path
 from filelock import FileLock
 
 from twinvoice.corpora.manifest import Recording, read_manifest, write_manifest
-from twinvoice.corpora.prepare import CorpusSettings, describe, verify
+from twinvoice.corpora.prepare import CorpusSettings, verify
+from twinvoice.corpora.summary import describe
 from twinvoice.fingerprint import scoring_code
 from twinvoice.parallel import each
 from twinvoice.storage import digest, file_digest, write_text

@@ -81,7 +81,11 @@ class Scores(JobIdentity):
         while True:
             prefix = _GROUP_PREFIX.format(len(groups))
             group = GroupScores(
-                {name.removeprefix(prefix): thresholds.pop(name) for name in list(thresholds) if name.startswith(prefix)},
+                {
+                    name.removeprefix(prefix): thresholds.pop(name)
+                    for name in list(thresholds)
+                    if name.startswith(prefix)
+                },
                 {name.removeprefix(prefix): trials.pop(name) for name in list(trials) if name.startswith(prefix)},
             )
             if not group.trials:

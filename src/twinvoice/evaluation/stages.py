@@ -63,7 +63,9 @@ class Pipeline:
         return Corpus.load(self.work / "segments.json")
 
     def _store_on(self, task: Task, *names: str) -> FeatureStore:
-        archives = [self._open.enter_context(Archive(self.work / "features" / f"{name}.npz", "features")) for name in names]
+        archives = [
+            self._open.enter_context(Archive(self.work / "features" / f"{name}.npz", "features")) for name in names
+        ]
         return FeatureStore(self._corpus, task.folds, archives)
 
     def _full_store(self, task: Task) -> FeatureStore:
@@ -112,7 +114,9 @@ class Pipeline:
     def shift(self, task: Task, name: str) -> None:
         front_ends = {label: each.front_end.at_rate(self._corpus.rate) for label, each in task.inputs.items()}
         wavelets = {label: each for label, each in front_ends.items() if isinstance(each, SubBandSpectra)}
-        write_evidence(self.report, name, {label: shift_variation(each, self._corpus) for label, each in wavelets.items()})
+        write_evidence(
+            self.report, name, {label: shift_variation(each, self._corpus) for label, each in wavelets.items()}
+        )
 
     def _times(self, timing: TimingJob) -> Times:
         systems = {}

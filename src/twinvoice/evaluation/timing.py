@@ -98,7 +98,11 @@ class _Bench:
 
 def time_systems(systems: dict[str, System], corpus: Corpus, speakers: Group, repeats: int) -> Times:
     """The systems are taken in turn within each repeat, so that a slow moment of the machine hits them alike."""
-    train, test = (each(lambda s, r=role: list(corpus.speakers[s].takes[r].segments()), speakers) for role in (TRAIN, TEST))  # type: ignore[misc]
+
+    def decoded(role: str) -> Signals:
+        return each(lambda speaker: list(corpus.speakers[speaker].takes[role].segments()), speakers)
+
+    train, test = decoded(TRAIN), decoded(TEST)
     inputs = dict.fromkeys(described for system in systems.values() for described in system.inputs)
     seconds: dict[str, dict[str, list[float]]] = {label: {step: [] for step in STEPS} for label in systems}
     with single_threaded():

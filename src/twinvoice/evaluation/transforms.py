@@ -18,7 +18,7 @@ def _variation(front_end: SubBandSpectra, signal: np.ndarray) -> float:
     excerpts = np.array([signal[start : start + length] * np.hanning(length) for start in starts])
     margin = 16 * period  # silence between excerpts, longer than the filters reach
     energies = []
-    for shift in np.arange(_SHIFTS) * (period // _SHIFTS + 1) % period:
+    for shift in (step * (period // _SHIFTS + 1) % period for step in range(_SHIFTS)):
         placed = np.pad(excerpts, ((0, 0), (margin + shift, margin - shift + -length % period)))
         bands = front_end.sub_bands(placed.ravel())
         energies.append([np.sum(np.abs(band.reshape(_EXCERPTS, -1)) ** 2, axis=1) for band in bands])

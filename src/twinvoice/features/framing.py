@@ -2,12 +2,12 @@
 
 from dataclasses import dataclass, replace
 from functools import cache, cached_property
+from typing import ClassVar, Literal, Self
 
 import numpy as np
 
 from twinvoice.errors import TwinvoiceError
 from twinvoice.parts import Part
-from typing import ClassVar, Literal, Self
 from twinvoice.schema import Rate
 
 FLOOR = np.float32(1e-10)  # under every logarithm of an energy

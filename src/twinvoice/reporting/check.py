@@ -10,10 +10,10 @@ from pathlib import Path
 
 from twinvoice.errors import TwinvoiceError
 from twinvoice.evaluation.job import BATCHES
-from twinvoice.reporting.rows import Row
 from twinvoice.evaluation.scores import altered_files
 from twinvoice.reporting.documents import documents, quotable, quoted_tables
 from twinvoice.reporting.report import Report
+from twinvoice.reporting.rows import Row
 from twinvoice.reporting.tables import effect
 from twinvoice.storage import read_json
 
@@ -86,7 +86,10 @@ def _page(report: Report) -> Iterator[str]:
     text = html.unescape(re.sub(r"<[^>]*>", "", page))
     for verdict in report.verdicts:
         finding = verdict.finding
-        if not verdict.repeat and f"{finding.verdict}{verdict.claim.text}{finding.comparison}: {effect(verdict)}" not in text:
+        if (
+            not verdict.repeat
+            and f"{finding.verdict}{verdict.claim.text}{finding.comparison}: {effect(verdict)}" not in text
+        ):
             yield f"{path}: the verdict {verdict.claim.name} is not what the scores give"
 
 

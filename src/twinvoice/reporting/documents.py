@@ -7,9 +7,9 @@ from dataclasses import replace
 from pathlib import Path
 
 from twinvoice.errors import TwinvoiceError
+from twinvoice.params import load_yaml
 from twinvoice.reporting.formats import Table
 from twinvoice.reporting.report import Report
-from twinvoice.params import load_yaml
 from twinvoice.storage import replacing, write_text
 
 PUBLISHED = Path("reports") / "published"

@@ -50,7 +50,9 @@ class Figures:
             if own := where(results, table, system=system):
                 sizes, (values, errors) = [result.size for result in own], _points(own)
                 axes.plot(sizes, values, label=system, **series(number))
-                axes.fill_between(sizes, values - errors[0], values + errors[1], color=COLOURS[number], alpha=0.12, lw=0)
+                axes.fill_between(
+                    sizes, values - errors[0], values + errors[1], color=COLOURS[number], alpha=0.12, lw=0
+                )
         sizes = sorted({result.size for result in results})
         axes.set_xticks(sizes, [f"{size:g}" for size in sizes])
 
@@ -163,7 +165,9 @@ class Figures:
 
     def sweep(self) -> Figure | None:
         cells = {
-            (each.condition, f"{each.system}, {paper1.KERNEL.text(each)}", paper1.PENALTY.text(each)): percentages(each)[0]
+            (each.condition, f"{each.system}, {paper1.KERNEL.text(each)}", paper1.PENALTY.text(each)): percentages(
+                each
+            )[0]
             for each in where(self.results, "sweep")
         }
         if not cells:

@@ -8,11 +8,11 @@ from pathlib import Path
 import yaml
 from jinja2 import Environment, FileSystemLoader, StrictUndefined
 
+from twinvoice.params import load_yaml
 from twinvoice.reporting.figures import Figures
 from twinvoice.reporting.report import Report
 from twinvoice.reporting.style import save, styled
 from twinvoice.reporting.tables import effect
-from twinvoice.params import load_yaml
 from twinvoice.schema import section
 from twinvoice.storage import read_json, write_text
 

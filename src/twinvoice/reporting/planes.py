@@ -2,9 +2,9 @@
 
 from collections.abc import Callable
 from functools import partial
-from matplotlib.axes import Axes
 
 import numpy as np
+from matplotlib.axes import Axes
 from matplotlib.figure import Figure
 from matplotlib.lines import Line2D
 from sklearn.svm import SVC
@@ -20,7 +20,7 @@ def _draw(axes: Axes, X: np.ndarray, y: np.ndarray, surfaces: list[tuple[Surface
     """The points, and the curve on which each function is zero."""
     xs, ys = np.meshgrid(*np.linspace(X.min(axis=0) - 0.3, X.max(axis=0) + 0.3, 120).T)
     for label in np.unique(y):
-        axes.scatter(*X[y == label].T, s=14, color=COLOURS[label], marker=MARKERS[label])
+        axes.scatter(X[y == label, 0], X[y == label, 1], s=14, color=COLOURS[label], marker=MARKERS[label])
     for function, colour in surfaces:
         axes.contour(xs, ys, function(np.column_stack([xs.ravel(), ys.ravel()])).reshape(xs.shape), [0], colors=colour)
     axes.set(title=title, xticks=[], yticks=[])
@@ -40,7 +40,10 @@ def _compare(title: str, curves: list[tuple[np.ndarray, np.ndarray]], kernel: st
     _draw(left, X, y, planes, "Twin SVM: a plane through each class")
     against_rest = [0] if len(curves) == 2 else range(len(curves))
     boundaries = [
-        (SVC(C=10, kernel=kernel, gamma=gamma).fit(X, y == k).decision_function, "black" if len(curves) == 2 else COLOURS[k])
+        (
+            SVC(C=10, kernel=kernel, gamma=gamma).fit(X, y == k).decision_function,
+            "black" if len(curves) == 2 else COLOURS[k],
+        )
         for k in against_rest
     ]
     _draw(right, X, y, boundaries, "SVM: a boundary between classes")

@@ -1,13 +1,13 @@
 """One colour-blind-safe style for every figure."""
 
 from collections.abc import Sequence
-from pathlib import Path
 from contextlib import AbstractContextManager
+from pathlib import Path
 from typing import TypedDict
-from matplotlib.axes import Axes
 
 import matplotlib
 import numpy as np
+from matplotlib.axes import Axes
 from matplotlib.figure import Figure
 
 from twinvoice.storage import replacing
@@ -57,9 +57,10 @@ def heat_map(title: str, values: np.ndarray, notes: np.ndarray, rows: Sequence[s
     figure, (axes,) = panels(title, height=1.5 + 0.45 * min(len(rows), 40))
     figure.set_figwidth(min(24, max(8, 2.5 + 0.55 * len(columns))))
     image = axes.imshow(values, aspect="auto")
+    low, high = image.get_clim()
     for (i, j), value in np.ndenumerate(values):
         text = "no result" if np.isnan(value) else f"{value:.1f}\n({notes[i, j]:.1f})"
-        dark = not np.isnan(value) and image.norm(value) < 0.55
+        dark = value < low + 0.55 * (high - low)
         axes.text(
             j,
             i,

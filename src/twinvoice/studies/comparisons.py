@@ -28,7 +28,9 @@ def speed_up(measured: Sequence[Times], ours: str, rivals: Sequence[str], step: 
     for times in measured:
         if {ours, *rivals} <= times.seconds.keys():
             label = f"{step} time for {times.speakers} speakers"
-            return {f"{label}, {rival} / {ours}": log_ratio(times.of(rival, step), times.of(ours, step)) for rival in rivals}
+            return {
+                f"{label}, {rival} / {ours}": log_ratio(times.of(rival, step), times.of(ours, step)) for rival in rivals
+            }
     raise NotRunError
 
 

@@ -29,7 +29,9 @@ class JobFactory:
 
     def plain(self, system: str, batch: Batch = "others") -> Job:
         """The system as the settings describe it, on everyone's matched speech."""
-        return Job(system=system, description=self.settings.catalogue.system(system), speakers=self.everyone, batch=batch)
+        return Job(
+            system=system, description=self.settings.catalogue.system(system), speakers=self.everyone, batch=batch
+        )
 
     def main(self, system: str, batch: Batch = "others", *, strangers: bool = True) -> Job:
         """The job behind a system's own rows. The extended study tries every system on strangers."""

@@ -28,7 +28,9 @@ class OtherSystems(StudyDesign):
         return [job for job in run.select("main") if job.system not in self.taken]
 
     def tables(self, results: Sequence[Result]) -> Iterator[Pivot]:
-        rates, errors = (where(results, *EVERY_SYSTEM, condition=CORE_CONDITIONS, metric=m) for m in ("identification", "eer"))
+        rates, errors = (
+            where(results, *EVERY_SYSTEM, condition=CORE_CONDITIONS, metric=m) for m in ("identification", "eer")
+        )
         title = "Every system on matched and on cross-chapter speech"
         note = "Cross-chapter speech comes from other recordings."
         yield Pivot("headline", title, rates + errors, [SYSTEM], [METRIC, CONDITION], note)

@@ -47,10 +47,11 @@ FALLS_SLOWLY = 0.05
 
 _MORE_ABLATIONS: dict[str, list[Labels]] = {
     "twsvm": [
-        *({"components": count} for count in (2, 4, 8, 16)),
+        *[{"components": count} for count in (2, 4, 8, 16)],
         {"distance": "perpendicular"},
         {"planes": "both"},
-        *({"epsilon": epsilon} for epsilon in (1e-5, 1.0)),
+        {"epsilon": 1e-5},
+        {"epsilon": 1.0},
     ],
     "gmm": [{"components": count} for count in (1, 4, 32)],
 }
@@ -134,7 +135,7 @@ def _ten_is_best(run: StoredRun) -> Effects:
 def _gmm_step_helps(run: StoredRun) -> Effects:
     plain = [job for job in run.select("ablation", "twsvm") if job.variant == {"components": 1}]
     full = run.identification(run.main("twsvm"))
-    return {"twsvm minus twsvm with one component": full - run.identification(job) for job in plain}
+    return {"twsvm minus twsvm with one component": full - run.identification(plain[0])} if plain else {}
 
 
 def _trains_faster(ours: str, rival: str, run: StoredRun) -> Effects:
@@ -149,12 +150,28 @@ class Paper1(StudyDesign):
     claims = (
         Claim("twsvm_beats_svm", "Twin SVM beats the SVM on embeddings", partial(gain, "twsvm", ["svm"])),
         Claim("twsvm_beats_svm_frames", "Twin SVM beats the SVM on frames", partial(gain, "twsvm", ["svm_frames"])),
-        Claim("twsvm_near_gmm", "Twin SVM is almost as good as the GMM", partial(gain, "twsvm", ["gmm"]), -ALMOST_AS_GOOD),
+        Claim(
+            "twsvm_near_gmm", "Twin SVM is almost as good as the GMM", partial(gain, "twsvm", ["gmm"]), -ALMOST_AS_GOOD
+        ),
         Claim("gmm_degrades_faster", "The GMM degrades faster with less training speech", _gmm_degrades_faster),
-        Claim("slow_fall_segments", "The rate falls slowly with more test segments", _fall_with_segments, -FALLS_SLOWLY),
+        Claim(
+            "slow_fall_segments", "The rate falls slowly with more test segments", _fall_with_segments, -FALLS_SLOWLY
+        ),
         Claim("slow_fall_speakers", "The rate falls slowly with more speakers", _fall_with_speakers, -FALLS_SLOWLY),
-        Claim("twsvm_trains_faster", "Twin SVM trains faster than the SVM", partial(_trains_faster, "twsvm", "svm"), unit="ratio", timed=True),
-        Claim("twsvm_trains_faster_osqp", "Twin SVM trains faster than the SVM when both use OSQP", partial(_trains_faster, "twsvm_osqp", "svm_osqp"), unit="ratio", timed=True),
+        Claim(
+            "twsvm_trains_faster",
+            "Twin SVM trains faster than the SVM",
+            partial(_trains_faster, "twsvm", "svm"),
+            unit="ratio",
+            timed=True,
+        ),
+        Claim(
+            "twsvm_trains_faster_osqp",
+            "Twin SVM trains faster than the SVM when both use OSQP",
+            partial(_trains_faster, "twsvm_osqp", "svm_osqp"),
+            unit="ratio",
+            timed=True,
+        ),
         Claim("c10_is_best", "C = 10 is best for Twin SVM", _ten_is_best, ties_hold=True),
         Claim("gmm_step_helps", "The GMM step improves the embedding", _gmm_step_helps),
     )
@@ -187,11 +204,17 @@ class Paper1(StudyDesign):
             for job in [*run.select("subset", main.system), main]:
                 subset, rate = str(job.variant.get("subset", "all")), {"identification": run.identification(job)}
                 published = {"identification": TABLE_I[job.system][subset]}
-                yield from results_of(job, "paper1_table1", "matched", rate, variant={}, subset=subset, published=published)
+                yield from results_of(
+                    job, "paper1_table1", "matched", rate, variant={}, subset=subset, published=published
+                )
             for size, estimate in _by_test_size(run, main).items():
-                yield from results_of(main, "test_size", "matched", {"identification": estimate}, variant={"segments": size})
+                yield from results_of(
+                    main, "test_size", "matched", {"identification": estimate}, variant={"segments": size}
+                )
             yield from results_of(main, "training_size", "matched", rate, variant={"segments": run.corpus.train_count})
-            yield from results_of(main, "speaker_count", "matched", rate, variant={"speakers": len(run.corpus.speakers)})
+            yield from results_of(
+                main, "speaker_count", "matched", rate, variant={"speakers": len(run.corpus.speakers)}
+            )
             for purpose in ("training_size", "speaker_count", "kernel_width", "ablation", "sweep"):
                 for job in run.select(purpose, main.system):
                     yield from identification_results(run, job, purpose)

@@ -14,7 +14,7 @@ from twinvoice.evaluation.stages import CORE_CONDITIONS
 from twinvoice.evaluation.stored_run import NotRunError, StoredRun
 from twinvoice.evaluation.timing import TimingJob
 from twinvoice.metrics.intervals import mean_of
-from twinvoice.schema import build, checked
+from twinvoice.schema import build, check_value
 from twinvoice.studies.comparisons import fewer_errors, gain, ratio_of_means, speed_up
 from twinvoice.studies.design import StudyDesign, identification_results
 from twinvoice.studies.factory import JobFactory
@@ -57,7 +57,7 @@ def _crossed_jobs(factory: JobFactory) -> Iterator[Job]:
     crossed = build(_Crossed, factory.settings.params["crossed"], "crossed")
     for (front, inputs), (back, entry) in product(crossed.front_ends.items(), crossed.back_ends.items()):
         place = f"crossed.back_ends.{back}"
-        form = checked(Literal["frames", "pooled"], entry.get("input"), f"{place}.input")  # type: ignore[arg-type]
+        form = check_value(f"{place}.input", entry.get("input"), Literal["frames", "pooled"])
         chosen = entry | {"input": inputs.frames if form == "frames" else inputs.pooled}
         job = Job(
             system=f"{front}+{back}",
@@ -93,8 +93,14 @@ def _shift_invariance(run: StoredRun) -> Effects:
 
 
 def _better_feature(run: StoredRun) -> Effects:
-    rates = {(job.facets["front_end"], job.facets["back_end"]): run.identification(job) for job in run.select("crossed")}
-    gains = [rate - rates["dwt", back] for (front, back), rate in rates.items() if front == "dtcwt" and ("dwt", back) in rates]
+    rates = {
+        (job.facets["front_end"], job.facets["back_end"]): run.identification(job) for job in run.select("crossed")
+    }
+    gains = [
+        rate - rates["dwt", back]
+        for (front, back), rate in rates.items()
+        if front == "dtcwt" and ("dwt", back) in rates
+    ]
     return {"DT-CWT minus DWT, mean over back ends": mean_of(gains)} if gains else {}
 
 
@@ -104,8 +110,16 @@ class Paper2(StudyDesign):
     systems = SYSTEMS
     time_table = TimeTable("paper2_table2", "Paper 2, Table 2: time", "mfcc_gmm", TABLE_2)
     claims = (
-        Claim("lowest_far", "DT-CWT + RVM has the lowest FAR", partial(fewer_errors, "far", PROPOSED, _rivals(list(TABLE_1)))),
-        Claim("lowest_frr", "DT-CWT + RVM has the lowest FRR", partial(fewer_errors, "frr", PROPOSED, _rivals(list(TABLE_1)))),
+        Claim(
+            "lowest_far",
+            "DT-CWT + RVM has the lowest FAR",
+            partial(fewer_errors, "far", PROPOSED, _rivals(list(TABLE_1))),
+        ),
+        Claim(
+            "lowest_frr",
+            "DT-CWT + RVM has the lowest FRR",
+            partial(fewer_errors, "frr", PROPOSED, _rivals(list(TABLE_1))),
+        ),
         Claim("fastest", "DT-CWT + RVM is the fastest", _fastest, unit="ratio", timed=True),
         Claim("best_identification", "DT-CWT + RVM identifies best", partial(gain, PROPOSED, _rivals(list(TABLE_3)))),
         Claim("rvm_is_sparse", "The RVM keeps far fewer vectors than an SVM", _fewer_vectors, log(FAR_FEWER), "ratio"),
@@ -116,7 +130,9 @@ class Paper2(StudyDesign):
     def jobs(self, factory: JobFactory) -> Iterator[Job]:
         for system in factory.included(SYSTEMS):
             verifies = system in TABLE_1
-            yield from factory.with_repeats(factory.main(system, "comparison", strangers=verifies), keep_scores=verifies)
+            yield from factory.with_repeats(
+                factory.main(system, "comparison", strangers=verifies), keep_scores=verifies
+            )
             if system == PROPOSED and factory.extended:
                 yield from factory.varied(system, "comparison", "ablation", _ABLATIONS)
         yield from _crossed_jobs(factory)
@@ -148,9 +164,14 @@ class Paper2(StudyDesign):
             ("paper2_table1", "matched", "other enrolled speakers"),
             ("paper2_table1_strangers", "strangers", "strangers whom no model saw"),
         ):
-            title, errors = f"Paper 2, Table 1: verification against {impostors}", where(results, "paper2_table1", condition=condition)
+            title, errors = (
+                f"Paper 2, Table 1: verification against {impostors}",
+                where(results, "paper2_table1", condition=condition),
+            )
             yield Pivot(name, title, errors, [SYSTEM], [METRIC], "Thresholds come from training audio.")
-        yield Pivot("paper2_table3", "Paper 2, Table 3: identification", where(results, "paper2_table3"), [SYSTEM], [METRIC])
+        yield Pivot(
+            "paper2_table3", "Paper 2, Table 3: identification", where(results, "paper2_table3"), [SYSTEM], [METRIC]
+        )
         crossed = sorted(where(results, "crossed"), key=lambda result: result.condition != "matched")
         title = "Identification for each front end with each back end"
         yield Pivot("crossed", title, crossed, [_BACK_END], [_FRONT_END, CONDITION])

@@ -7,8 +7,9 @@ from pathlib import Path
 
 from twinvoice.corpora.audio import MIN_RATE
 from twinvoice.corpora.manifest import TRAIN, Recording
-from twinvoice.corpora.prepare import describe, verify
+from twinvoice.corpora.prepare import verify
 from twinvoice.corpora.segmentation import Corpus, Segmentation, Speaker, by_speaker
+from twinvoice.corpora.summary import describe
 from twinvoice.corpora.takes import Take
 from twinvoice.errors import TwinvoiceError
 from twinvoice.params import load_params

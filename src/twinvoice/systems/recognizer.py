@@ -1,6 +1,6 @@
 """Enrolled speakers, ready to identify or verify a recording, and the file that keeps them."""
 
-from collections.abc import Callable, Sequence
+from collections.abc import Sequence
 from dataclasses import asdict, dataclass
 from functools import cached_property
 from math import ceil

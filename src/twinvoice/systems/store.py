@@ -176,7 +176,7 @@ class FeatureStore:
         """A function that gives a take's arrays for all the inputs, under their keys."""
 
         def load(take: tuple[int, str]) -> Arrays:
-            speech, arrays = self._speech(*take), {}
+            speech, arrays = self._speech(*take), Arrays()
             for described in inputs:
                 arrays |= nest(self._key(described, speech), self._stored(described, speech))
             return arrays

@@ -54,7 +54,11 @@ def normalised(system: System, raw: Trials) -> Trials:
 
 
 def _held_out(
-    system: System, store: FeatureStore, folds: dict[int, Fold], strangers: Sequence[int] = (), shares: Sequence[float] = (1,)
+    system: System,
+    store: FeatureStore,
+    folds: dict[int, Fold],
+    strangers: Sequence[int] = (),
+    shares: Sequence[float] = (1,),
 ) -> list[Trials]:
     """One fold's held-out windows, and all windows of the `strangers`, cut to each share of their length."""
     state = _fit_clips(system, store, {speaker: fold.training for speaker, fold in folds.items()})

@@ -21,7 +21,7 @@ def search_in(folder: Path) -> None:
 
 
 def _is_users(file: Path) -> bool:
-    installed = (PACKAGE, *map(sysconfig.get_path, ("stdlib", "purelib", "platlib")))
+    installed = [PACKAGE, *(Path(sysconfig.get_path(name)) for name in ("stdlib", "purelib", "platlib"))]
     return file.suffix == ".py" and not any(file.is_relative_to(folder) for folder in installed)
 
 

@@ -29,7 +29,8 @@ def _targets(value: object) -> Iterator[str]:
 
 def _split(config: Section, prefix: str = "") -> tuple[dict[str, object], dict[str, object]]:
     """The constructor's arguments with each grid at its first value, and the grids under `set_params` names."""
-    fixed, grids = dict(config), {}
+    fixed = dict(config)
+    grids: dict[str, object] = {}
     for key, value in config.items():
         if isinstance(value, dict) and "_target_" in value:
             fixed[key], inner = _split(value, f"{prefix}{key}__")

@@ -1,14 +1,13 @@
 """Back ends that classify embeddings. What they learn is plain arrays, scored without scikit-learn."""
 
 from dataclasses import dataclass
-from typing import Annotated, Any, Literal
+from typing import Annotated, ClassVar, Literal
 
 import numpy as np
 
 from twinvoice.errors import TwinvoiceError
 from twinvoice.models.kernels import Kernel, KernelName, check_kernel_memory
 from twinvoice.parts import Part
-from typing import ClassVar
 from twinvoice.schema import Count, Positive, Range
 from twinvoice.storage import Arrays
 from twinvoice.systems.projections import class_means
