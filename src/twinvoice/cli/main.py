@@ -54,6 +54,16 @@ def _parser() -> argparse.ArgumentParser:
     sub = command("check", "review", "recompute a report from its stored scores")
     sub.add_argument("report", nargs="?", type=Path, metavar="REPORT_DIR", help="by default the published one")
     sub.add_argument("--against", type=Path, metavar="RUN_DIR", help="compare this run with the report instead")
+    sub = command("compare", "queries", "the paired difference of two systems in a report")
+    sub.add_argument("report", type=Path, metavar="REPORT_DIR")
+    sub.add_argument("first", metavar="A")
+    sub.add_argument("second", metavar="B")
+    sub = command("trials", "queries", "list a system's test segments as CSV, with the files and seconds behind each")
+    sub.add_argument("report", type=Path, metavar="REPORT_DIR")
+    sub.add_argument("system", metavar="SYSTEM")
+    sub.add_argument("--errors", action="store_true", help="only the segments that were not identified")
+    sub.add_argument("--format", choices=["csv", "kaldi"], default="csv", help="kaldi lists every trial")
+    sub.add_argument("--condition", default="matched", metavar="NAME", help="by default matched")
     sub = command(
         "enroll",
         "recognition",
