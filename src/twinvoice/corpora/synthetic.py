@@ -7,8 +7,8 @@ from pathlib import Path
 
 import numpy as np
 import soundfile
-from numba import njit
 
+from twinvoice.compiled import compiled
 from twinvoice.corpora.manifest import CROSS, TEST, TRAIN, Recording
 from twinvoice.parallel import each
 
@@ -58,7 +58,7 @@ class _Voice:
         )
 
 
-@njit(cache=True, nogil=True, fastmath=True)
+@compiled(fastmath=True)
 def _speak(
     pitch: np.ndarray,
     voicing: np.ndarray,

@@ -5,8 +5,8 @@ from functools import cache
 from typing import Literal, get_args
 
 import numpy as np
-from numba import njit
 
+from twinvoice.compiled import compiled
 from twinvoice.errors import TwinvoiceError
 from twinvoice.features.framing import as_signal
 
@@ -17,13 +17,13 @@ _BLOCK = 512
 _TAPS_LOCK = threading.Lock()  # dtcwt shares one open file between callers
 
 
-@njit(cache=True, nogil=True, inline="always")
+@compiled(inline="always")
 def _mirrored(index: int, length: int) -> int:
     index %= 2 * length
     return index if index < length else 2 * length - 1 - index
 
 
-@njit(cache=True, nogil=True, fastmath=True)
+@compiled(fastmath=True)
 def _first_level(x: np.ndarray, h0: tuple, h1: tuple, low: np.ndarray, high: np.ndarray) -> None:
     """Odd-length filters, undecimated: even outputs form one tree and odd outputs the other."""
     n, reach = len(x), max(len(h0), len(h1)) // 2
@@ -40,7 +40,7 @@ def _first_level(x: np.ndarray, h0: tuple, h1: tuple, low: np.ndarray, high: np.
         _convolve(near[reach - len(h1) // 2 :], h1, high[start : start + count])
 
 
-@njit(cache=True, nogil=True, fastmath=True)
+@compiled(fastmath=True)
 def _convolve(x: np.ndarray, taps: tuple, out: np.ndarray) -> None:
     # Taps come as a tuple, so that this inner loop has a fixed length and the outer one is vectorised.
     for i in range(len(out)):
@@ -50,7 +50,7 @@ def _convolve(x: np.ndarray, taps: tuple, out: np.ndarray) -> None:
         out[i] = total
 
 
-@njit(cache=True, nogil=True, fastmath=True)
+@compiled(fastmath=True)
 def _later_level(x: np.ndarray, pad: int, taps: tuple, low: np.ndarray, high: np.ndarray) -> None:
     """Quarter-shift filters on the interleaved trees, each decimated by two.
 

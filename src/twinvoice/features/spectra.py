@@ -8,13 +8,14 @@ frame in cache from its window to its bands. It is three times faster, and agree
 from functools import cache
 
 import numpy as np
-from numba import njit
+
+from twinvoice.compiled import compiled
 
 _LANES = 32
 _ROW = 2 * _LANES  # one complex value of every lane: the real parts, then the imaginary parts
 
 
-@njit(cache=True, nogil=True, fastmath=True)
+@compiled(fastmath=True)
 def _radix_two(x: np.ndarray, y: np.ndarray, points: int) -> None:
     """The last pass of an odd number, which has no twiddles."""
     for j in range(points // 2):
@@ -23,7 +24,7 @@ def _radix_two(x: np.ndarray, y: np.ndarray, points: int) -> None:
             out[i], out[_ROW + i] = a[i] + b[i], a[i] - b[i]
 
 
-@njit(cache=True, nogil=True, fastmath=True)
+@compiled(fastmath=True)
 def _radix_four(x: np.ndarray, y: np.ndarray, points: int, stage: int, twiddles: np.ndarray) -> None:
     """A pass of Pease's constant-geometry FFT, from `x` into `y`."""
     quarter = points // 4 * _ROW
@@ -50,7 +51,7 @@ def _radix_four(x: np.ndarray, y: np.ndarray, points: int, stage: int, twiddles:
             out[3 * _ROW + im] = (qr - vr) * s3 + (qi - vi) * c3
 
 
-@njit(cache=True, nogil=True, fastmath=True)
+@compiled(fastmath=True)
 def _powers(x: np.ndarray, order: np.ndarray, twiddles: np.ndarray, real: bool, power: np.ndarray) -> None:
     """A real frame was transformed as a complex one of half the length; its bin comes from two of those."""
     for k in range(len(power)):
@@ -64,7 +65,7 @@ def _powers(x: np.ndarray, order: np.ndarray, twiddles: np.ndarray, real: bool, 
             power[k, re] = xr * xr + xi * xi
 
 
-@njit(cache=True, nogil=True, fastmath=True)
+@compiled(fastmath=True)
 def _sum_bands(power: np.ndarray, bank: np.ndarray, bins: np.ndarray, bands: np.ndarray, sums: np.ndarray) -> None:
     """A product with the bank's few non-zero weights, which `bins` and `bands` list."""
     for entry in range(len(bins)):
@@ -74,7 +75,7 @@ def _sum_bands(power: np.ndarray, bank: np.ndarray, bins: np.ndarray, bands: np.
             sums[band, lane] += weight * power[k, lane]
 
 
-@njit(cache=True, nogil=True, fastmath=True)
+@compiled(fastmath=True)
 def _energies(
     values: np.ndarray,
     starts: np.ndarray,

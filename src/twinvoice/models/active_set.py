@@ -6,24 +6,25 @@ gradient of all rows is brought up to date, and the next violators are let in.
 """
 
 import numpy as np
-from numba import njit
+
+from twinvoice.compiled import compiled
 
 _RIDGE = 1e-13  # of Q's diagonal: keeps the factor defined for repeated rows and low-rank kernels
 _NEWCOMERS = 24
 
 
-@njit(cache=True, nogil=True, inline="always")
+@compiled(inline="always")
 def _violation(multiplier: float, gradient: float, C: float) -> float:
     return -gradient if multiplier <= 0 else gradient if multiplier >= C else abs(gradient)
 
 
-@njit(cache=True, nogil=True, fastmath=True)
+@compiled(fastmath=True)
 def _add_scaled(target: np.ndarray, amount: float, source: np.ndarray) -> None:
     for i in range(len(target)):
         target[i] += amount * source[i]
 
 
-@njit(cache=True, nogil=True, fastmath=True)
+@compiled(fastmath=True)
 def _forward(L: np.ndarray, count: int, x: np.ndarray) -> None:
     for i in range(count):
         total = x[i]
@@ -32,7 +33,7 @@ def _forward(L: np.ndarray, count: int, x: np.ndarray) -> None:
         x[i] = total / L[i, i]
 
 
-@njit(cache=True, nogil=True, fastmath=True)
+@compiled(fastmath=True)
 def _append(Q: np.ndarray, L: np.ndarray, free: np.ndarray, count: int, new: int) -> None:
     """Grow the Cholesky factor of Q on the free set by one variable."""
     row = L[count]
@@ -46,7 +47,7 @@ def _append(Q: np.ndarray, L: np.ndarray, free: np.ndarray, count: int, new: int
     free[count] = new
 
 
-@njit(cache=True, nogil=True, fastmath=True)
+@compiled(fastmath=True)
 def _remove(L: np.ndarray, free: np.ndarray, count: int, place: int) -> None:
     """Drop a variable from the factor, restoring its triangle by Givens rotations."""
     for i in range(place, count - 1):
@@ -60,7 +61,7 @@ def _remove(L: np.ndarray, free: np.ndarray, count: int, place: int) -> None:
             L[i, j], L[i, j + 1] = cos * L[i, j] + sin * L[i, j + 1], cos * L[i, j + 1] - sin * L[i, j]
 
 
-@njit(cache=True, nogil=True, fastmath=True)
+@compiled(fastmath=True)
 def _solve_small(Q: np.ndarray, a: np.ndarray, gradient: np.ndarray, C: float, tol: float) -> None:
     size = len(a)
     L, free, step = np.empty((size, size)), np.empty(size, np.int64), np.empty(size)
@@ -103,7 +104,7 @@ def _solve_small(Q: np.ndarray, a: np.ndarray, gradient: np.ndarray, C: float, t
         count += 1
 
 
-@njit(cache=True, nogil=True, fastmath=True)
+@compiled(fastmath=True)
 def _working_set(a: np.ndarray, gradient: np.ndarray, own: np.ndarray, C: float, tol: float) -> np.ndarray:
     """The free multipliers and the worst violators, or nothing once the KKT conditions hold."""
     chosen, count, settled = np.empty(len(a) + _NEWCOMERS, np.int64), 0, True
@@ -129,7 +130,7 @@ def _working_set(a: np.ndarray, gradient: np.ndarray, own: np.ndarray, C: float,
     return chosen[: 0 if settled else count]
 
 
-@njit(cache=True, nogil=True, fastmath=True)
+@compiled(fastmath=True)
 def solve(
     F: np.ndarray,
     gram: np.ndarray,

@@ -5,8 +5,8 @@ from dataclasses import dataclass
 from typing import Literal
 
 import numpy as np
-from numba import njit
 
+from twinvoice.compiled import ORDERED_MATH, compiled
 from twinvoice.errors import TwinvoiceError
 from twinvoice.models.exponential import LOWEST, exp_negative
 
@@ -24,7 +24,7 @@ def check_kernel_memory(rows: int, columns: int, limit_mb: float = MAX_KERNEL_MB
         )
 
 
-@njit(cache=True, nogil=True, fastmath={"contract", "nnan", "nsz"})
+@compiled(fastmath=ORDERED_MATH)
 def _exponentiate(values: np.ndarray, lowest: float) -> None:
     """In place. The lower bound keeps products of the results clear of slow subnormal numbers."""
     for i in range(len(values)):

@@ -8,8 +8,8 @@ from functools import partial
 from typing import NamedTuple
 
 import numpy as np
-from numba import njit
 
+from twinvoice.compiled import ORDERED_MATH, compiled
 from twinvoice.errors import TwinvoiceError
 from twinvoice.models.exponential import exp_negative
 from twinvoice.parallel import team
@@ -40,7 +40,7 @@ class Fit(NamedTuple):
     converged: bool
 
 
-@njit(cache=True, nogil=True, fastmath=True)
+@compiled(fastmath=True)
 def _expand(frames: np.ndarray, centre: np.ndarray) -> np.ndarray:
     count, d = frames.shape
     rows = np.empty((count, 2 * d + 1), frames.dtype)
@@ -53,7 +53,7 @@ def _expand(frames: np.ndarray, centre: np.ndarray) -> np.ndarray:
     return rows
 
 
-@njit(cache=True, nogil=True, fastmath=True)
+@compiled(fastmath=True)
 def _linear_form(weights: np.ndarray, means: np.ndarray, variances: np.ndarray, out: np.ndarray) -> None:
     """The logarithm of eq. 2 times the weight, as coefficients of (x, x^2, 1)."""
     k, d = means.shape
@@ -66,7 +66,7 @@ def _linear_form(weights: np.ndarray, means: np.ndarray, variances: np.ndarray, 
         out[i, 2 * d] = constant
 
 
-@njit(cache=True, nogil=True, fastmath={"contract", "nnan", "nsz"}, error_model="numpy")
+@compiled(fastmath=ORDERED_MATH, error_model="numpy")
 def _posteriors(logs: np.ndarray, hard: bool, normalise: bool, peak: np.ndarray, total: np.ndarray) -> None:
     """Eq. 1 as exp(peak) * total and, with `normalise`, eq. 6 in place of `logs` (components by frames).
 
@@ -94,7 +94,7 @@ def _posteriors(logs: np.ndarray, hard: bool, normalise: bool, peak: np.ndarray,
                 logs[i, t] *= share[t]
 
 
-@njit(cache=True, nogil=True, fastmath=True)
+@compiled(fastmath=True)
 def _sum_of_logs(peak: np.ndarray, total: np.ndarray, hard: bool) -> float:
     level = 0.0
     for t in range(len(peak)):
@@ -107,7 +107,7 @@ def _sum_of_logs(peak: np.ndarray, total: np.ndarray, hard: bool) -> float:
     return level
 
 
-@njit(cache=True, nogil=True)
+@compiled()
 def _expect(rows: np.ndarray, form: np.ndarray, hard: bool, scores: np.ndarray, sums: np.ndarray) -> float:
     """The E-step. Returns the log-likelihood; unless they are empty, puts each frame's in `scores` and
     adds the sums of eq. 3 to 5 to `sums`."""
@@ -127,7 +127,7 @@ def _expect(rows: np.ndarray, form: np.ndarray, hard: bool, scores: np.ndarray, 
     return level
 
 
-@njit(cache=True, nogil=True)
+@compiled()
 def _expect_shares(
     rows: np.ndarray,
     form: np.ndarray,
@@ -143,13 +143,13 @@ def _expect_shares(
         levels[share] = _expect(rows[share * size : (share + 1) * size], form, hard, np.empty(0), sums[share])
 
 
-@njit(cache=True, nogil=True)
+@compiled()
 def _expect_bank(rows: np.ndarray, forms: np.ndarray, hard: bool, scores: np.ndarray, levels: np.ndarray) -> None:
     for n in range(len(forms)):
         levels[n] = _expect(rows, forms[n], hard, scores[n], np.empty((0, 0)))
 
 
-@njit(cache=True, nogil=True, fastmath=True)
+@compiled(fastmath=True)
 def _maximise(sums: np.ndarray, frames: int, floor: np.ndarray, mixture: Mixture) -> None:
     """Eq. 3 to 5, in place, from the sums of all shares, which are then cleared."""
     total, (k, d) = sums.sum(axis=0), mixture.means.shape
@@ -186,7 +186,7 @@ def _iterate(
     return level, max_iter, False
 
 
-@njit(cache=True, nogil=True, fastmath=True)
+@compiled(fastmath=True)
 def _spread_out(columns: np.ndarray, draws: np.ndarray) -> np.ndarray:
     """Greedy k-means++: of a few frames drawn by their squared distance from the centres so far, the
     one that brings the frames nearest becomes the next centre. `draws` is centres by tries."""

@@ -10,8 +10,8 @@ function may enter only `_MAX_ENTRIES` times, and updates that fail to settle ar
 """
 
 import numpy as np
-from numba import njit
 
+from twinvoice.compiled import ORDERED_MATH, compiled
 from twinvoice.models.exponential import exp_negative
 
 _MAX_ENTRIES = 2
@@ -21,7 +21,7 @@ _PATIENCE = 8  # updates after an entry before damping begins
 _ALIGNED = 1 - 1e-6  # a cosine above this marks a copy of a function already in the model
 
 
-@njit(cache=True, nogil=True, fastmath=True)
+@compiled(fastmath=True)
 def _dot(a: np.ndarray, b: np.ndarray) -> float:
     total = 0.0
     for i in range(len(a)):
@@ -29,7 +29,7 @@ def _dot(a: np.ndarray, b: np.ndarray) -> float:
     return total
 
 
-@njit(cache=True, nogil=True, fastmath=True)
+@compiled(fastmath=True)
 def _invert(matrix: np.ndarray) -> None:
     """In place, by Gauss-Jordan; a positive definite matrix needs no pivoting."""
     size = len(matrix)
@@ -45,7 +45,7 @@ def _invert(matrix: np.ndarray) -> None:
                     matrix[i, j] -= factor * matrix[k, j]
 
 
-@njit(cache=True, nogil=True, fastmath={"contract", "nnan", "nsz"}, error_model="numpy")
+@compiled(fastmath=ORDERED_MATH, error_model="numpy")
 def _objective(
     phi: np.ndarray, sign: np.ndarray, alpha: np.ndarray, w: np.ndarray, error: np.ndarray, beta: np.ndarray
 ) -> float:
@@ -70,7 +70,7 @@ def _objective(
     return total + np.log(product)
 
 
-@njit(cache=True, nogil=True, fastmath=True)
+@compiled(fastmath=True)
 def _laplace(
     phi: np.ndarray, sign: np.ndarray, alpha: np.ndarray, w: np.ndarray, error: np.ndarray, beta: np.ndarray
 ) -> np.ndarray:
@@ -104,13 +104,13 @@ def _laplace(
     return sigma
 
 
-@njit(cache=True, nogil=True)
+@compiled()
 def _evidence(alpha: float, s: float, q: float) -> float:
     """One function's share of the log marginal likelihood, given its sparsity s and quality q."""
     return 0.5 * (q * q / (alpha + s) - np.log1p(s / alpha))
 
 
-@njit(cache=True, nogil=True, error_model="numpy")
+@compiled(error_model="numpy")
 def _update(sigma: np.ndarray, alpha: np.ndarray, w: np.ndarray, damping: float) -> float:
     """Re-estimate each precision, best gain first; an infinite one deletes. Returns the total gain."""
     m, total = len(w), 0.0
@@ -139,7 +139,7 @@ def _update(sigma: np.ndarray, alpha: np.ndarray, w: np.ndarray, damping: float)
     return total
 
 
-@njit(cache=True, nogil=True, fastmath=True)
+@compiled(fastmath=True)
 def _best_candidate(
     basis: np.ndarray, phi: np.ndarray, sigma: np.ndarray, error: np.ndarray, beta: np.ndarray, closed: np.ndarray
 ) -> tuple[int, float, float, float, np.ndarray]:
@@ -171,7 +171,7 @@ def _best_candidate(
     return best, 0.5 * (most - 1 - np.log(most)), precision, weight, merits
 
 
-@njit(cache=True, nogil=True)
+@compiled()
 def _highest(merits: np.ndarray) -> np.ndarray:
     chosen = np.empty(_SHORTLIST, np.int64)
     for k in range(_SHORTLIST):
@@ -180,7 +180,7 @@ def _highest(merits: np.ndarray) -> np.ndarray:
     return chosen
 
 
-@njit(cache=True, nogil=True)
+@compiled()
 def fit(basis: np.ndarray, sign: np.ndarray, tol: float, max_iter: int) -> tuple[np.ndarray, np.ndarray, int]:
     """Fit labels `sign` (1 or -1) on `basis`, functions by samples, each function of length one.
 

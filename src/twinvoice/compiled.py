@@ -1,0 +1,82 @@
+"""The mark of a compiled kernel: a loop that numba turns into machine code, for speed.
+
+Such code is written for the compiler first. So each file of kernels names its oracle, the test that
+compares it with a plain or independent version.
+"""
+
+import ast
+import atexit
+import hashlib
+import inspect
+import shutil
+import tempfile
+from collections.abc import Callable, Iterator
+from functools import cache
+from pathlib import Path
+from typing import ParamSpec, TypeVar, cast
+
+import numba
+
+P = ParamSpec("P")
+R = TypeVar("R")
+
+# The liberties that keep the order of sums, which `exp_negative` depends on.
+ORDERED_MATH = {"contract", "nnan", "nsz"}
+_ROOT = Path(__file__).parent.parent
+
+
+def _imported_names(source: str) -> Iterator[str]:
+    """Every dotted name that an import at the top of a file could mean."""
+    for statement in ast.parse(source).body:
+        if isinstance(statement, ast.Import):
+            yield from (alias.name for alias in statement.names)
+        elif isinstance(statement, ast.ImportFrom) and statement.module:
+            yield statement.module
+            yield from (f"{statement.module}.{alias.name}" for alias in statement.names)
+
+
+@cache
+def _sources_digest(path: Path) -> str:
+    """Of a file, and of the files of this package that it imports, directly or not."""
+    paths, digest = [path], hashlib.sha256()
+    for each in paths:  # grows as imports are found
+        source = each.read_text(encoding="utf-8")
+        digest.update(source.encode())
+        for name in _imported_names(source):
+            imported = _ROOT / f"{name.replace('.', '/')}.py"
+            if name.startswith("twinvoice.") and imported not in paths and imported.is_file():
+                paths.append(imported)
+    return digest.hexdigest()[:12]
+
+
+def _cache_in_a_temporary_folder() -> None:
+    """For this process alone. librosa's kernels need it too: they cannot be imported without a cache."""
+    folder = tempfile.mkdtemp(prefix="twinvoice-")
+    atexit.register(shutil.rmtree, folder, ignore_errors=True)
+    numba.config.CACHE_DIR = folder  # type: ignore[attr-defined]
+
+
+def _with_cache(function: Callable, jit: Callable[..., Callable]) -> Callable:
+    try:
+        return jit(cache=True)(function)
+    except RuntimeError:  # numba can write neither beside the source nor in the user's home
+        _cache_in_a_temporary_folder()
+        return jit(cache=True)(function)
+
+
+def compiled(**options: object) -> Callable[[Callable[P, R]], Callable[P, R]]:
+    """`numba.njit` with these options. The kernel releases the GIL, and is cached on disk where that is possible."""
+
+    def jit(cache: bool) -> Callable:
+        return numba.njit(cache=cache, nogil=True, **options)  # type: ignore[call-overload]
+
+    def decorate(function: Callable[P, R]) -> Callable[P, R]:
+        # numba watches only a kernel's own file, though it builds in code and constants from others.
+        # It files the cache under the kernel's name, so a name that follows those files keeps it fresh.
+        function.__qualname__ += "_" + _sources_digest(Path(inspect.getfile(function)))
+        try:
+            return cast(Callable[P, R], _with_cache(function, jit))
+        except OSError:  # there is no temporary folder either
+            return cast(Callable[P, R], jit(cache=False)(function))
+
+    return decorate
