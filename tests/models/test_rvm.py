@@ -1,11 +1,18 @@
+import os
+from pathlib import Path
+
 import fastrvm
 import numpy as np
 import pandas as pd
 import pytest
-from scipy.special import expit
+from scipy.special import expit, log_expit
 from sklearn.datasets import make_blobs, make_moons
+from sklearn.exceptions import ConvergenceWarning
+from sklearn.linear_model import LogisticRegression
 
 from twinvoice import RVC
+from twinvoice.models import sparse_bayes
+from twinvoice.models.base import DegenerateFitWarning
 
 
 @pytest.mark.parametrize(("name", "gamma", "worst"), [("ripley", 4, 0.105), ("pima", 0.04, 0.22)])
@@ -61,6 +68,87 @@ def test_the_multi_kernel_form_keeps_the_kernel_that_fits():
 
 
 def test_a_model_that_prunes_everything_gives_even_odds():
-    model = RVC().fit([[0], [0], [1], [1]], [0, 1, 0, 1])
+    with pytest.warns(DegenerateFitWarning):
+        model = RVC().fit([[0], [0], [1], [1]], [0, 1, 0, 1])
     assert model.relevance_vectors_.shape == (0, 1)
     assert model.predict_proba([[0.5]]).tolist() == [[0.5, 0.5]]
+
+
+def rare_class(seed):
+    """A few rows among hundreds, and a kernel up to a thousand times too wide."""
+    rng = np.random.default_rng(seed)
+    rows, columns, rare = rng.integers(200, 1100), rng.integers(2, 50), rng.integers(1, 7)
+    X = rng.normal(size=(rows, columns))
+    X[:rare] = rng.uniform(0.3, 1) * X[:rare] + rng.uniform(0.3, 2) * rng.normal(size=columns)
+    return X, np.arange(rows) < rare, 10 ** rng.uniform(-3, 0) / columns
+
+
+def assert_sound(model, X, y):
+    """At the mode of eq. 5, and no worse on its own rows than the classes' shares alone."""
+    odds = model.decision_function(X)
+    assert model.converged_ and np.isfinite(odds).all()
+    likelihood = log_expit(np.where(y, odds, -odds)).sum()
+    assert likelihood > np.log(np.where(y, y.mean(), 1 - y.mean())).sum() - 1
+    K, alpha = model.kernels_[0](X, model.relevance_vectors_), model.alpha_.ravel()
+    gradient = K.T @ (y - expit(odds)) - alpha * model.coef_.ravel()
+    hessian = K.T * (expit(odds) * expit(-odds)) @ K + np.diag(alpha)
+    assert gradient @ np.linalg.solve(hessian, gradient) < 1e-5
+
+
+@pytest.mark.filterwarnings("ignore::twinvoice.models.base.DegenerateFitWarning")
+@pytest.mark.parametrize("seed", range(60))
+def test_rare_classes_and_wide_kernels_end_at_the_posterior_mode(seed):
+    X, y, gamma = rare_class(seed)
+    assert_sound(RVC(["rbf", "rbf", "poly"][seed % 3], gamma, max_basis=[None, 150][seed % 2]).fit(X, y), X, y)
+
+
+@pytest.mark.parametrize("seed", range(12))
+def test_the_mode_is_found_from_weights_that_saturate_every_sigmoid(seed):
+    X, y, gamma = rare_class(seed)
+    phi, alpha = np.exp(-gamma * ((X[:5, None] - X) ** 2).sum(axis=2)), np.full(5, 1e-6)
+    w = np.random.default_rng(seed).normal(size=5) * [1e4, 1e12, np.inf][seed % 3]
+    _, reached = sparse_bayes._laplace(phi, np.where(y, 1.0, -1.0), alpha, w, np.empty(len(y)), np.empty(len(y)))
+    oracle = LogisticRegression(C=1e6, fit_intercept=False, solver="newton-cholesky", tol=1e-12).fit(phi.T, y)
+    assert reached
+    np.testing.assert_allclose(expit(w @ phi), oracle.predict_proba(phi.T)[:, 1], atol=2e-3)
+
+
+def test_four_rows_of_one_speaker_among_a_thousand():
+    if not os.environ.get("TWINVOICE_INPUTS"):
+        pytest.skip("TWINVOICE_INPUTS is not set")
+    with np.load(Path(os.environ["TWINVOICE_INPUTS"]) / "rvm-overflow.npz") as data:
+        X, y = data["X"], data["y"].astype(bool)
+    model = RVC(gamma=0.0025).fit(X, y)
+    assert_sound(model, X, y)
+    assert model.n_relevance_[0] <= 8 and (model.predict(X) == y).all()
+
+
+def test_a_fit_that_is_cut_short_says_so_and_is_finite():
+    X, y = make_moons(200, noise=0.3, random_state=0)
+    with pytest.warns(ConvergenceWarning, match="max_iter"):
+        model = RVC(gamma=2.0, max_iter=3).fit(X, y)
+    assert not model.converged_ and model.n_iter_ == 3 and np.isfinite(model.decision_function(X)).all()
+
+
+def test_a_mode_that_cannot_be_found_is_no_convergence():
+    basis, sign = np.array([[1.0, 1, 1, 1], [1, 1, -1, -1]]) / 2, np.array([1.0, 1, np.nan, -1])
+    assert not sparse_bayes._laplace(basis, sign, np.ones(2), np.zeros(2), np.empty(4), np.empty(4))[1]
+
+
+def test_one_row_a_class_keeps_no_vector_and_says_so():
+    X, names = np.array([[0.0], [1.0]]), ["ann", "bob"]
+    with pytest.warns(DegenerateFitWarning, match="classes 'ann', 'bob'.*more rows"):
+        model = RVC(gamma=1.0).fit(X, names)
+    assert model.degenerate_.tolist() == names
+    # The exact marginal likelihood, by quadrature: with either kernel it is below the empty model's quarter.
+    nodes, masses = np.polynomial.hermite_e.hermegauss(100)
+    for deviation in 0.1, 1, 10:
+        w = deviation * nodes
+        assert np.average(expit(w) * expit(-w * np.exp(-1)), weights=masses) < 0.25
+
+
+@pytest.mark.filterwarnings("error")
+def test_more_rows_a_class_are_the_remedy():
+    X, y = np.array([[0.0], [0.1], [0.2], [2.0], [2.1], [2.2]]), [0, 0, 0, 1, 1, 1]
+    model = RVC(gamma=1.0).fit(X, y)
+    assert not model.degenerate_.size and model.score(X, y) == 1

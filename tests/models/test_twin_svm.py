@@ -1,9 +1,13 @@
 import numpy as np
 import pytest
-from sklearn.datasets import make_blobs
+from sklearn.datasets import load_iris, make_blobs
 
 from benchmarks.peers import kkt_violation, textbook_twin_plane
 from twinvoice import TwinSVC, TwinvoiceError
+from twinvoice.models.base import DegenerateFitWarning
+
+# Some of the random settings have such an optimum.
+pytestmark = pytest.mark.filterwarnings("ignore::twinvoice.models.base.DegenerateFitWarning")
 
 
 def blobs(seed, classes=5, rows=60):
@@ -79,3 +83,29 @@ def test_a_failure_of_osqp_is_an_error(monkeypatch):
     monkeypatch.setattr("qpsolvers.solve_qp", lambda *_, **__: None)
     with pytest.raises(TwinvoiceError, match="OSQP"):
         TwinSVC(solver="osqp").fit(*blobs(0))
+
+
+@pytest.mark.parametrize("solver", ["active_set", "osqp"])
+@pytest.mark.parametrize("classes", [2, 12])
+def test_zero_planes_on_overlapping_classes_are_the_optimum_and_are_named(classes, solver):
+    X, y = np.random.default_rng(0).normal(size=(240, 2)), np.arange(240) % classes
+    with pytest.warns(DegenerateFitWarning, match="C=10.*classes 0, 1.*lower C"):
+        model = TwinSVC(10, "linear", solver=solver).fit(X, y)
+    assert model.degenerate_.tolist() == list(range(classes))
+    np.testing.assert_allclose(textbook_twin_plane(X, y == 0, 10, tol=1e-9), [0, 0, -1], atol=1e-6)
+
+
+def test_only_the_class_between_the_others_has_a_zero_plane():
+    iris = load_iris()
+    with pytest.warns(DegenerateFitWarning, match="class 'versicolor',"):
+        model = TwinSVC(10, "linear").fit(iris.data, iris.target_names[iris.target])
+    assert model.degenerate_.tolist() == ["versicolor"]
+    assert kkt_violation(model, iris.data, iris.target) < 1e-6
+
+
+@pytest.mark.filterwarnings("error")
+@pytest.mark.parametrize("remedy", [{"C": 0.01}, {"C": 1e-9}, {"kernel": "rbf"}])
+def test_the_remedies_leave_no_zero_plane(remedy):
+    X, y = load_iris(return_X_y=True)
+    model = TwinSVC(**{"C": 10, "kernel": "linear"} | remedy).fit(X, y)
+    assert not model.degenerate_.size and model.score(X, y) > 0.8

@@ -3,6 +3,10 @@
 Few multipliers are ever non-zero, so Q is formed only on a working set: the free multipliers and the
 worst violators of the KKT conditions. An active-set method solves that small problem exactly, the
 gradient of all rows is brought up to date, and the next violators are let in.
+
+Oracles of the compiled kernels:
+tests/models/test_twin_svm.py::test_both_solvers_agree_and_meet_the_kkt_conditions
+tests/models/test_twin_svm.py::test_the_kkt_conditions_hold_for_random_settings
 """
 
 import numpy as np

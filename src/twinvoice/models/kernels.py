@@ -1,4 +1,7 @@
-"""Kernel functions, their memory limit, and the expansions that kernel machines score with."""
+"""Kernel functions, their memory limit, and the expansions that kernel machines score with.
+
+Oracle of the compiled kernel: tests/models/test_kernels.py::test_kernels_are_scikit_learns
+"""
 
 from collections.abc import Callable
 from dataclasses import dataclass
@@ -11,6 +14,7 @@ from twinvoice.errors import TwinvoiceError
 from twinvoice.models.exponential import LOWEST, exp_negative
 
 KernelName = Literal["linear", "poly", "rbf"]
+KernelForm = str | Callable[[np.ndarray, np.ndarray], np.ndarray]  # a name, or a function of two sets of rows
 MAX_KERNEL_MB = 2048
 _BLOCK_VALUES = 1 << 20
 
@@ -35,7 +39,7 @@ def _exponentiate(values: np.ndarray, lowest: float) -> None:
 class Kernel:
     """x'z, (gamma x'z + coef0)^degree, exp(-gamma |x - z|^2), or any function of two sets of rows."""
 
-    form: str | Callable[[np.ndarray, np.ndarray], np.ndarray]
+    form: KernelForm
     gamma: float = 1.0
     degree: int = 3
     coef0: float = 1.0

@@ -1,19 +1,26 @@
 """The Relevance Vector Machine for classification (Sunitha and Chandra, eq. 1 to 9)."""
 
 import warnings
-from typing import Any, ClassVar, Self
+from collections.abc import Sequence
+from typing import Self
 
 import numpy as np
+from numpy.typing import ArrayLike
 from scipy.special import log_expit, softmax
 from sklearn.exceptions import ConvergenceWarning
-from sklearn.utils._param_validation import validate_parameter_constraints
 
 from twinvoice.models import sparse_bayes
-from twinvoice.models.base import KERNEL_CONSTRAINTS, KernelClassifier
-from twinvoice.models.kernels import MAX_KERNEL_MB, check_kernel_memory
+from twinvoice.models.base import KERNEL_RULES, KernelClassifier, check_no_overflow
+from twinvoice.models.kernels import MAX_KERNEL_MB, KernelForm, check_kernel_memory
+from twinvoice.models.parameters import LIST
 from twinvoice.parallel import each, one_blas_thread
 
 _BLOCK = 128  # kernel columns at a time, so that turning them into rows stays in cache
+_RULES = KERNEL_RULES | {key: KERNEL_RULES[key] | LIST for key in ("kernel", "gamma")}
+
+
+def _listed(value: object) -> list:
+    return list(value) if isinstance(value, list | tuple) else [value]
 
 
 class RVC(KernelClassifier):
@@ -35,16 +42,14 @@ class RVC(KernelClassifier):
     n_relevance_ : how many rows each model kept. Two classes need one model, for the second class.
     coef_, intercept_ : weights (kernels by models by relevance vectors), and each model's bias.
     alpha_ : the prior precisions of `coef_`, infinite where a weight is pruned.
+    converged_ : whether every model settled, with its weights at the posterior mode.
+    degenerate_ : the classes whose model kept no vector. `fit` names them in a `DegenerateFitWarning`.
     """
-
-    _parameter_constraints: ClassVar[dict] = KERNEL_CONSTRAINTS | {
-        key: [*KERNEL_CONSTRAINTS[key], list, tuple] for key in ("kernel", "gamma")
-    }
 
     def __init__(
         self,
-        kernel: Any = "rbf",
-        gamma: Any = "scale",
+        kernel: KernelForm | Sequence[KernelForm] = "rbf",
+        gamma: float | str | Sequence[float | str] = "scale",
         *,
         degree: int = 3,
         coef0: float = 1.0,
@@ -62,37 +67,44 @@ class RVC(KernelClassifier):
         self.tol = tol
         self.max_iter = max_iter
 
-    def _kernel_settings(self) -> list[tuple[Any, Any]]:
-        forms, widths = (list(v) if isinstance(v, list | tuple) else [v] for v in (self.kernel, self.gamma))
+    def _kernel_settings(self) -> list[tuple[KernelForm, float | str]]:
+        forms, widths = _listed(self.kernel), _listed(self.gamma)
         count = max(len(forms), len(widths))
         if not count or {len(forms), len(widths)} - {1, count}:
             raise ValueError(f"kernel lists {len(forms)} kernels, but gamma lists {len(widths)} widths")
         pairs = list(zip(forms * (count // len(forms)), widths * (count // len(widths)), strict=True))
         for form, width in pairs:
-            validate_parameter_constraints(KERNEL_CONSTRAINTS, {"kernel": form, "gamma": width}, "RVC")
+            KERNEL_RULES["kernel"].check("kernel", form)
+            KERNEL_RULES["gamma"].check("gamma", width)
         return pairs
 
-    def fit(self, X: Any, y: Any) -> Self:
-        X, labels = self._training_data(X, y)
+    def _basis(self, X: np.ndarray, centres: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
+        """Each kernel at each centre and then the bias, as rows of length one, with the lengths that they had."""
+        basis = np.empty((len(self.kernels_) * len(centres) + 1, len(X)))
+        for kernel, block in zip(self.kernels_, np.split(basis[:-1], len(self.kernels_)), strict=True):
+            for start in range(0, len(centres), _BLOCK):
+                block[start : start + _BLOCK] = kernel(X, centres[start : start + _BLOCK]).T
+        basis[-1] = 1
+        squared_lengths = np.einsum("ij,ij->i", basis, basis)
+        check_no_overflow(squared_lengths)
+        lengths = np.sqrt(squared_lengths)
+        lengths[lengths == 0] = 1
+        basis *= 1 / lengths[:, None]
+        return basis, lengths
+
+    def fit(self, X: ArrayLike, y: ArrayLike) -> Self:
+        X, labels = self._training_data(X, y, _RULES)
         self.kernels_ = [self._kernel(form, width, X) for form, width in self._kernel_settings()]
         rows = self._basis_rows(labels)
         check_kernel_memory(len(self.kernels_) * len(rows), len(X), self.max_kernel_mb)
 
-        def fit_one(label: int) -> tuple[np.ndarray, np.ndarray, int]:
+        def fit_one(label: int) -> tuple[np.ndarray, np.ndarray, int, bool]:
             return sparse_bayes.fit(basis, np.where(labels == label, 1.0, -1.0), self.tol, self.max_iter)
 
         with one_blas_thread():
-            basis = np.empty((len(self.kernels_) * len(rows) + 1, len(X)))
-            for kernel, block in zip(self.kernels_, np.split(basis[:-1], len(self.kernels_)), strict=True):
-                for start in range(0, len(rows), _BLOCK):
-                    centres = X[rows[start : start + _BLOCK]]
-                    block[start : start + _BLOCK] = kernel(X, centres).T
-            basis[-1] = 1
-            lengths = np.sqrt(np.einsum("ij,ij->i", basis, basis))
-            lengths[lengths == 0] = 1
-            basis *= 1 / lengths[:, None]
+            basis, lengths = self._basis(X, X[rows])
             fits = each(fit_one, [1] if len(self.classes_) == 2 else range(len(self.classes_)))
-        weights, precisions, iterations = (np.array(column) for column in zip(*fits, strict=True))
+        weights, precisions, iterations, converged = (np.array(column) for column in zip(*fits, strict=True))
         weights, precisions = weights / lengths, precisions * lengths**2
         coef, alpha = (a[:, :-1].reshape(len(a), -1, len(rows)).swapaxes(0, 1) for a in (weights, precisions))
         kept = np.flatnonzero(coef.any(axis=(0, 1)))
@@ -100,12 +112,19 @@ class RVC(KernelClassifier):
         self.n_relevance_ = coef.any(axis=0).sum(axis=1)
         self.coef_, self.alpha_, self.intercept_ = coef[:, :, kept], alpha[:, :, kept], weights[:, -1]
         self.n_iter_ = int(iterations.max())
-        self.converged_ = self.n_iter_ < self.max_iter
+        self.converged_ = bool(converged.all() and np.isfinite(weights).all())
         if not self.converged_:
-            warnings.warn(f"RVC did not converge in {self.max_iter} iterations", ConvergenceWarning, stacklevel=2)
+            remedy = "raise max_iter" if self.n_iter_ == self.max_iter else "scale X or raise gamma"
+            message = f"RVC did not converge in {self.n_iter_} iterations; {remedy}"
+            warnings.warn(message, ConvergenceWarning, stacklevel=2)
+        self._report_degenerate(
+            np.broadcast_to(self.n_relevance_ == 0, self.classes_.shape),  # two classes share one model
+            "RVC kept no relevance vector",
+            "give each class more rows, or try another kernel or gamma",
+        )
         return self
 
-    def decision_function(self, X: Any) -> np.ndarray:
+    def decision_function(self, X: ArrayLike) -> np.ndarray:
         """The log-odds y(x) of eq. 2: one for each class, or with two classes that of the second."""
         X = self._test_data(X)
         odds = np.tile(self.intercept_, (len(X), 1))
@@ -114,14 +133,14 @@ class RVC(KernelClassifier):
                 odds += kernel.expand(X, self.relevance_vectors_, weights.T)
         return odds[:, 0] if len(self.classes_) == 2 else odds
 
-    def _class_odds(self, X: Any) -> np.ndarray:
+    def _class_odds(self, X: ArrayLike) -> np.ndarray:
         odds = self.decision_function(X)
         return np.column_stack([-odds, odds]) if odds.ndim == 1 else odds
 
-    def predict_proba(self, X: Any) -> np.ndarray:
+    def predict_proba(self, X: ArrayLike) -> np.ndarray:
         """Each class's sigmoid (eq. 4), scaled to sum to one."""
         return softmax(log_expit(self._class_odds(X)), axis=1)
 
-    def predict(self, X: Any) -> np.ndarray:
+    def predict(self, X: ArrayLike) -> np.ndarray:
         best = self._class_odds(X).argmax(axis=1)
         return self.classes_[best]

@@ -7,6 +7,10 @@ Among thousands of candidates, that look also yields a shortlist, which serves u
 
 The approximation moves with every change, which can make the plain algorithm cycle for ever. Here a
 function may enter only `_MAX_ENTRIES` times, and updates that fail to settle are damped.
+
+Oracles of the compiled kernels:
+tests/models/test_rvm.py::test_it_is_as_accurate_and_as_sparse_as_fastrvm
+tests/models/test_rvm.py::test_rare_classes_and_wide_kernels_end_at_the_posterior_mode
 """
 
 import numpy as np
@@ -18,6 +22,8 @@ _MAX_ENTRIES = 2
 _BLOCK = 64  # candidates at a time, to read each from memory once
 _SHORTLIST = 128
 _PATIENCE = 8  # updates after an entry before damping begins
+_AT_MODE = 1e-6  # Newton's decrement: twice what one more step would gain
+_WARM_STEPS, _COLD_STEPS = 50, 500  # of Newton's method, from the last weights and from zero
 _ALIGNED = 1 - 1e-6  # a cosine above this marks a copy of a function already in the model
 
 
@@ -71,15 +77,16 @@ def _objective(
 
 
 @compiled(fastmath=True)
-def _laplace(
-    phi: np.ndarray, sign: np.ndarray, alpha: np.ndarray, w: np.ndarray, error: np.ndarray, beta: np.ndarray
-) -> np.ndarray:
-    """Move `w` to the posterior mode by Newton's method (eq. 6, 7), and return the covariance (eq. 8)."""
+def _newton(
+    phi: np.ndarray, sign: np.ndarray, alpha: np.ndarray, w: np.ndarray, error: np.ndarray, beta: np.ndarray, steps: int
+) -> tuple[np.ndarray, float]:
+    """Move `w` towards the posterior mode (eq. 6, 7). Returns the covariance (eq. 8) and the last decrement."""
     m = len(w)
     sigma, gradient, step, trial = np.empty((m, m)), np.empty(m), np.empty(m), np.empty(m)
     weighted = np.empty(len(sign))
     level = _objective(phi, sign, alpha, w, error, beta)
-    for _ in range(50):
+    decrement = 0.0
+    for _ in range(steps):
         for i in range(m):
             gradient[i] = _dot(phi[i], error) - alpha[i] * w[i]
             for n in range(len(sign)):
@@ -90,7 +97,8 @@ def _laplace(
         _invert(sigma)
         for i in range(m):
             step[i] = _dot(sigma[i], gradient)
-        if not _dot(step, gradient) > 1e-6:
+        decrement = _dot(step, gradient)
+        if not decrement > _AT_MODE:
             break
         for halvings in range(30):
             for i in range(m):
@@ -101,7 +109,26 @@ def _laplace(
         level = reached
         for i in range(m):
             w[i] = trial[i]
-    return sigma
+    return sigma, decrement
+
+
+@compiled()
+def _laplace(
+    phi: np.ndarray, sign: np.ndarray, alpha: np.ndarray, w: np.ndarray, error: np.ndarray, beta: np.ndarray
+) -> tuple[np.ndarray, bool]:
+    """Move `w` to the posterior mode. Returns the covariance there, and whether the mode was reached.
+
+    The last weights are usually the best start. But a wide kernel that enters with a large weight shifts every
+    row's log-odds by tens or hundreds. The sigmoids are then flat, the Hessian is all but lost, and Newton's
+    method crawls. The posterior has one mode, so it is then sought from zero, where the sigmoids are steepest.
+    """
+    for steps in (_WARM_STEPS, _COLD_STEPS):
+        if steps == _COLD_STEPS:
+            w[:] = 0.0
+        sigma, decrement = _newton(phi, sign, alpha, w, error, beta, steps)
+        if abs(decrement) <= _AT_MODE:
+            return sigma, True
+    return sigma, False
 
 
 @compiled()
@@ -181,10 +208,10 @@ def _highest(merits: np.ndarray) -> np.ndarray:
 
 
 @compiled()
-def fit(basis: np.ndarray, sign: np.ndarray, tol: float, max_iter: int) -> tuple[np.ndarray, np.ndarray, int]:
+def fit(basis: np.ndarray, sign: np.ndarray, tol: float, max_iter: int) -> tuple[np.ndarray, np.ndarray, int, bool]:
     """Fit labels `sign` (1 or -1) on `basis`, functions by samples, each function of length one.
 
-    Returns every function's weight and precision, and the iterations; `max_iter` means no convergence.
+    Returns every function's weight and precision, the iterations, and whether they converged.
     """
     count, samples = basis.shape
     active, alpha, w = np.empty(count, np.int64), np.empty(count), np.empty(count)
@@ -192,8 +219,11 @@ def fit(basis: np.ndarray, sign: np.ndarray, tol: float, max_iter: int) -> tuple
     phi, error, beta = np.empty((16, samples)), np.empty(samples), np.empty(samples)
     shortlist, listed = np.empty(0, np.int64), np.empty((0, samples))
     m, since_entry, settled, iteration = 0, 0, tol, 0
-    while iteration < max_iter:
-        sigma = _laplace(phi, sign, alpha[:m], w[:m], error, beta)
+    converged = False
+    while True:
+        sigma, at_mode = _laplace(phi, sign, alpha[:m], w[:m], error, beta)
+        if not at_mode or iteration == max_iter:  # the updates below hold only at the mode
+            break
         iteration += 1
         since_entry += 1
         new_alpha, new_w = alpha[:m].copy(), w[:m].copy()
@@ -222,6 +252,7 @@ def fit(basis: np.ndarray, sign: np.ndarray, tol: float, max_iter: int) -> tuple
                     m, since_entry, settled = m + 1, 0, max(tol, 0.1 * entry_gain)
                 continue
             if gain <= tol:
+                converged = True
                 break
             settled = max(tol, entry_gain)
         kept = 0
@@ -237,4 +268,4 @@ def fit(basis: np.ndarray, sign: np.ndarray, tol: float, max_iter: int) -> tuple
     weights, precisions = np.zeros(count), np.full(count, np.inf)
     for j in range(m):
         weights[active[j]], precisions[active[j]] = w[j], alpha[j]
-    return weights, precisions, iteration
+    return weights, precisions, iteration, converged

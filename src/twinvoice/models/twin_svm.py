@@ -1,21 +1,31 @@
 """The multi-class Twin Support Vector Machine (Cong et al., eq. 8 to 11)."""
 
 import warnings
-from numbers import Real
-from typing import Any, ClassVar, Self
+from typing import Self
 
 import numpy as np
+from numpy.typing import ArrayLike
 from sklearn.exceptions import ConvergenceWarning
-from sklearn.utils._param_validation import Interval, StrOptions
 
 from twinvoice.models import active_set
-from twinvoice.models.base import KERNEL_CONSTRAINTS, POSITIVE, KernelClassifier
-from twinvoice.models.kernels import MAX_KERNEL_MB, check_kernel_memory
+from twinvoice.models.base import KERNEL_RULES, KernelClassifier, check_no_overflow
+from twinvoice.models.kernels import MAX_KERNEL_MB, KernelForm, check_kernel_memory
+from twinvoice.models.parameters import BOOLEAN, NONE, NOT_NEGATIVE, POSITIVE, one_of
 from twinvoice.models.twin_dual import Design, Dual, solve_box_with_osqp
 from twinvoice.parallel import each, one_blas_thread
 
 _THREADS_FROM = 600  # rows; below this a plane is solved faster than it is handed to a thread
 _GRAM_BLOCK = 512
+_FLAT = 1e-5  # of a plane's largest value: a spread within the solvers' error
+_RULES = KERNEL_RULES | {
+    "C": POSITIVE,
+    "C_rest": POSITIVE | NONE,
+    "epsilon": POSITIVE,
+    "solver": one_of("active_set", "osqp"),
+    "distance": one_of("absolute", "perpendicular"),
+    "rest_planes": BOOLEAN,
+    "threshold": NOT_NEGATIVE | NONE,
+}
 
 
 def _gram(F: np.ndarray) -> np.ndarray:
@@ -30,6 +40,16 @@ def _gram(F: np.ndarray) -> np.ndarray:
 
     each(fill, range(0, len(F), _GRAM_BLOCK)[::-1])
     return gram
+
+
+def _are_flat(planes: np.ndarray, F: np.ndarray) -> np.ndarray:
+    """Which planes have the same value at every training row.
+
+    With a large C, a class that lies among the others gains less by tilting its plane towards its own
+    rows than it pays for the others that come near. Zero weights and a bias of -1 are then the optimum.
+    """
+    values = planes @ F.T
+    return np.ptp(values, axis=1) <= _FLAT * np.abs(values).max(axis=1)
 
 
 class TwinSVC(KernelClassifier):
@@ -56,24 +76,14 @@ class TwinSVC(KernelClassifier):
     basis_, coef_, intercept_ : plane i is K(x, basis_) @ coef_[i] + intercept_[i] = 0 (eq. 10). The
         planes of eq. 9, if any, follow those of the classes.
     dual_coef_ : the multipliers, planes by training rows.
+    degenerate_ : the classes whose plane has zero weights, and so is as far from one row as from any other.
+        `fit` names them in a `DegenerateFitWarning`.
     """
-
-    _parameter_constraints: ClassVar[dict] = {
-        **KERNEL_CONSTRAINTS,
-        "C": [POSITIVE],
-        "C_rest": [POSITIVE, None],
-        "epsilon": [POSITIVE],
-        "solver": [StrOptions({"active_set", "osqp"})],
-        "distance": [StrOptions({"absolute", "perpendicular"})],
-        "rest_planes": ["boolean"],
-        "threshold": [Interval(Real, 0, None, closed="left"), None],
-        "reject_label": "no_validation",
-    }
 
     def __init__(
         self,
         C: float = 10.0,
-        kernel: Any = "rbf",
+        kernel: KernelForm = "rbf",
         gamma: float | str = "scale",
         epsilon: float = 2**-7,
         solver: str = "active_set",
@@ -82,7 +92,7 @@ class TwinSVC(KernelClassifier):
         C_rest: float | None = None,
         rest_planes: bool = False,
         threshold: float | None = None,
-        reject_label: Any = None,
+        reject_label: str | float | None = None,
         degree: int = 3,
         coef0: float = 1.0,
         max_basis: int | None = None,
@@ -117,10 +127,12 @@ class TwinSVC(KernelClassifier):
             F[start : start + _GRAM_BLOCK, :-1] = self.kernel_(X[start : start + _GRAM_BLOCK], self.basis_)
 
         each(fill, range(0, len(X), _GRAM_BLOCK))
+        squared_lengths = np.einsum("ij,ij->i", F, F)
+        check_no_overflow(squared_lengths)
         # FF' pays for itself when many planes share it; without it each plane works through F.
         shared = len(X) <= 100 * len(self.classes_) and len(X) ** 2 * 8 <= self.max_kernel_mb * 2**20
         gram = _gram(F) if shared or len(self.basis_) >= len(X) else np.zeros((0, 0))
-        return Design(F, gram, float(np.einsum("ij,ij->i", F, F).max()))
+        return Design(F, gram, float(squared_lengths.max()))
 
     def _solve(self, design: Design, own: np.ndarray, C: float) -> tuple[np.ndarray, np.ndarray, int]:
         dual = Dual.of(design, own, self.epsilon)
@@ -133,8 +145,8 @@ class TwinSVC(KernelClassifier):
             )
         return dual.plane(multipliers), multipliers, rounds
 
-    def fit(self, X: Any, y: Any) -> Self:
-        X, labels = self._training_data(X, y)
+    def fit(self, X: ArrayLike, y: ArrayLike) -> Self:
+        X, labels = self._training_data(X, y, _RULES)
         count = len(self.classes_)
         first, second = float(self.C), float(self.C_rest or self.C)
         # Eq. 9 is eq. 8 for the other rows, with the plane negated.
@@ -150,24 +162,30 @@ class TwinSVC(KernelClassifier):
             design = self._design(X, labels)
             solved = each(solve, problems) if len(X) >= _THREADS_FROM else map(solve, problems)
             planes, self.dual_coef_, rounds = (np.array(column) for column in zip(*solved, strict=True))
+            flat = _are_flat(planes[:count], design.rows)
         self.coef_, self.intercept_ = planes[:, :-1], planes[:, -1]
         norms = np.linalg.norm(self.coef_, axis=1)
         self.units_ = np.where((norms > 0) & (self.distance == "perpendicular"), norms, 1.0)
         self.n_iter_ = max(1, int(rounds.max()))
-        self.converged_ = bool(rounds.max() < self.max_iter)
+        self.converged_ = bool(rounds.max() < self.max_iter and np.isfinite(planes).all())
         if not self.converged_:
             warnings.warn("the dual did not converge; scale X or raise epsilon", ConvergenceWarning, stacklevel=2)
+        self._report_degenerate(
+            flat,
+            f"at C={self.C:g}, TwinSVC's best plane has zero weights",
+            "lower C, or use the rbf kernel with scaled X and a larger gamma",
+        )
         return self
 
-    def _all_distances(self, X: Any) -> np.ndarray:
+    def _all_distances(self, X: ArrayLike) -> np.ndarray:
         X = self._test_data(X)
         return np.abs(self.kernel_.expand(X, self.basis_, self.coef_.T) + self.intercept_) / self.units_
 
-    def distances(self, X: Any) -> np.ndarray:
+    def distances(self, X: ArrayLike) -> np.ndarray:
         """The distance of each row from each class's plane (eq. 11)."""
         return self._all_distances(X)[:, : len(self.classes_)]
 
-    def verification_scores(self, X: Any) -> np.ndarray:
+    def verification_scores(self, X: ArrayLike) -> np.ndarray:
         """Rows by classes: how much nearer a row is to the plane of eq. 8 than to that of eq. 9."""
         distances, count = self._all_distances(X), len(self.classes_)
         if count == 2:
@@ -176,12 +194,12 @@ class TwinSVC(KernelClassifier):
             raise ValueError("verification_scores needs a fit with rest_planes=True")
         return distances[:, count:] - distances[:, :count]
 
-    def decision_function(self, X: Any) -> np.ndarray:
+    def decision_function(self, X: ArrayLike) -> np.ndarray:
         """Minus the distances; with two classes, one value that is positive for the second."""
         distances = self.distances(X)
         return distances[:, 0] - distances[:, 1] if len(self.classes_) == 2 else -distances
 
-    def predict(self, X: Any) -> np.ndarray:
+    def predict(self, X: ArrayLike) -> np.ndarray:
         """The class of the nearest plane (eq. 11), or `reject_label` beyond `threshold`."""
         distances = self.distances(X)
         nearest = self.classes_[distances.argmin(axis=1)]
@@ -190,6 +208,6 @@ class TwinSVC(KernelClassifier):
         alike = np.asarray(self.reject_label).dtype.kind == nearest.dtype.kind
         return np.where(
             distances.min(axis=1) > self.threshold,
-            self.reject_label,
+            np.asarray(self.reject_label),
             nearest if alike else nearest.astype(object),
         )
