@@ -4,12 +4,14 @@ from sklearn.datasets import make_blobs
 from sklearn.utils.estimator_checks import parametrize_with_checks
 
 from twinvoice import RVC, DiagonalGMM, TwinSVC, TwinvoiceError
+from twinvoice.models.base import DegenerateFitWarning
 from twinvoice.models.kernels import Kernel
 
 X, Y = make_blobs(60, centers=[(0, 0), (6, 0), (0, 6)], cluster_std=0.6, random_state=0)
 CLASSIFIERS = pytest.mark.parametrize("model", [TwinSVC, RVC])
 
 
+@pytest.mark.filterwarnings("ignore::twinvoice.models.base.DegenerateFitWarning")  # some checks fit noise
 @parametrize_with_checks([TwinSVC(), RVC(), DiagonalGMM(), DiagonalGMM(2, random_state=0)])
 def test_scikit_learns_checks(estimator, check):
     check(estimator)
@@ -37,14 +39,45 @@ def test_awkward_data_is_classified(model, rows, labels):
 def test_identical_rows_with_differing_labels(model):
     fitted = model().fit(np.vstack([X, X[:3]]), np.append(Y, (Y[:3] + 1) % 3))
     assert fitted.converged_ and fitted.score(X[3:], Y[3:]) > 0.9
-    assert np.isfinite(model().fit(np.ones((6, 2)), [0, 1, 2] * 2).decision_function(X)).all()
+    with pytest.warns(DegenerateFitWarning, match="classes 0, 1, 2"):
+        assert np.isfinite(model().fit(np.ones((6, 2)), [0, 1, 2] * 2).decision_function(X)).all()
+
+
+@pytest.mark.parametrize("model", [TwinSVC, RVC, DiagonalGMM])
+@pytest.mark.parametrize("wrong", [-np.inf, np.nan, "cubic", {}, np.ones(2), ["cubic"]], ids=repr)
+def test_a_wrong_value_of_any_parameter_is_named(model, wrong):
+    for name in model().get_params().keys() - {"reject_label"}:
+        with pytest.raises(ValueError, match=f"^{name} must be"):
+            model(**{name: wrong}).fit(X, Y)
+
+
+@pytest.mark.parametrize(
+    ("model", "name", "wrong"),
+    [
+        (TwinSVC, "C", 0),
+        (TwinSVC, "threshold", -1),
+        (TwinSVC, "max_basis", 0),
+        (RVC, "gamma", [1, -1]),
+        (RVC, "degree", 2.5),
+        (DiagonalGMM, "reg_covar", 0),
+        (DiagonalGMM, "random_state", -1),
+    ],
+)
+def test_a_number_out_of_range_is_named(model, name, wrong):
+    with pytest.raises(ValueError, match=f"^{name} must be"):
+        model(**{name: wrong}).fit(X, Y)
 
 
 @CLASSIFIERS
-@pytest.mark.parametrize("wrong", [{"kernel": "cubic"}, {"gamma": -1}, {"max_basis": 0}])
-def test_wrong_parameters_are_named(model, wrong):
-    with pytest.raises(ValueError, match=next(iter(wrong))):
-        model(**wrong).fit(X, Y)
+def test_numpys_numbers_are_numbers(model):
+    assert model(gamma=np.float32(0.1), max_basis=np.int64(30)).fit(X, Y).score(X, Y) == 1
+
+
+@CLASSIFIERS
+@pytest.mark.filterwarnings("ignore::RuntimeWarning")
+def test_a_kernel_that_overflows_is_refused(model):
+    with pytest.raises(TwinvoiceError, match="overflow"):
+        model(kernel="poly", gamma=1.0).fit(X * 1e60, Y)
 
 
 @CLASSIFIERS

@@ -2,12 +2,14 @@ import numpy as np
 import pytest
 from scipy.special import logsumexp, softmax
 from scipy.stats import norm
+from sklearn.cluster import KMeans
 from sklearn.datasets import make_blobs
 from sklearn.svm import LinearSVC
 
 from benchmarks.peers import em_gap
-from twinvoice import DiagonalGMM
+from twinvoice import DiagonalGMM, TwinvoiceError
 from twinvoice.models.linear_svm import fit_one_against_rest
+from twinvoice.models.mixture import Mixture, Scorer, _spread_out, fit_mixture
 
 X, Y = make_blobs(2000, 5, centers=4, cluster_std=3, random_state=0)
 PRECISIONS = pytest.mark.parametrize(("dtype", "tolerance"), [(np.float64, 1e-9), (np.float32, 1e-3)])
@@ -62,3 +64,106 @@ def test_the_frame_svms_solver_agrees_with_liblinear():
     rows = np.column_stack([X / 5, np.ones(len(X))])
     expected = LinearSVC(C=0.5, fit_intercept=False, tol=1e-10).fit(rows, Y).coef_.T
     np.testing.assert_allclose(fit_one_against_rest(rows, Y, 0.5, tol=1e-12, max_iter=500), expected, atol=1e-3)
+
+
+def awkward(kind, dtype):
+    """Two groups of frames, with something that makes x^2 - 2 x mean + mean^2 cancel or overflow."""
+    rng = np.random.default_rng(0)
+    frames, second = rng.normal(size=(600, 4)), np.arange(600) >= 250
+    frames[second] += {"300 apart": 300, "1e4 apart": 1e4, "1e6 apart": 1e6, "1e10 apart": 1e10}.get(kind, 20)
+    if kind == "constant column":
+        frames[:, 0] = 12345.678
+    if kind == "column of labels":
+        frames[:, 0] = 3 * second
+    if kind == "one tight group":
+        frames[second] = 20 + 1e-3 * frames[second]
+    if kind == "repeated frame":
+        frames[second] = frames[-1]
+    return (frames * {"huge units": 1e25}.get(kind, 1) + {"huge offset": 1e6}.get(kind, 0)).astype(dtype), second
+
+
+def log_densities(model, frames):
+    deviations = np.sqrt(model.covariances_)
+    return np.log(model.weights_) + norm.logpdf(frames.astype(float)[:, None], model.means_, deviations).sum(axis=2)
+
+
+def assert_scored_by_the_equations(model, frames):
+    logs = log_densities(model, frames)
+    expected, shares = logsumexp(logs, axis=1), softmax(logs, axis=1)
+    np.testing.assert_allclose(model.score_samples(frames), expected, rtol=1e-5, atol=1e-3)
+    assert model.score(frames) == pytest.approx(expected.mean(), rel=1e-5, abs=1e-3)
+    np.testing.assert_allclose(model.predict_proba(frames), shares, atol=1e-4)
+    adapted = (shares.T @ frames + 16 * model.means_) / (shares.sum(axis=0)[:, None] + 16)
+    np.testing.assert_allclose(model.adapt(frames).means_, adapted, rtol=1e-9, atol=1e-6)
+
+
+@pytest.mark.parametrize("dtype", [np.float32, np.float64])
+@pytest.mark.parametrize(
+    "kind",
+    [
+        *("300 apart", "1e4 apart", "1e6 apart", "1e10 apart", "constant column", "column of labels"),
+        *("one tight group", "repeated frame", "huge offset", "huge units"),
+    ],
+)
+def test_awkward_data_agrees_with_the_equations(kind, dtype):
+    frames, second = awkward(kind, dtype)
+    model = DiagonalGMM(2, random_state=0).fit(frames)
+    for group, i in zip((frames[~second], frames[second]), model.weights_.argsort(), strict=True):
+        variances = (group.astype(float) - group[0]).var(axis=0) + 1e-6
+        np.testing.assert_allclose(model.covariances_[i], variances, rtol=1e-3)
+        assert (np.abs(model.means_[i] - group.mean(axis=0, dtype=float)) < 1e-3 * np.sqrt(variances)).all()
+    assert model.lower_bound_ == pytest.approx(model.score(frames), abs=2e-3)
+    assert_scored_by_the_equations(model, frames)
+
+
+@pytest.mark.parametrize("size", [1e3, 1e7, 1e30])
+def test_an_outlier_spoils_neither_a_fit_nor_the_other_scores(size):
+    clean = X[:150].astype(np.float32)
+    frames = np.vstack([clean, np.full((1, 5), size, np.float32)])
+    assert_scored_by_the_equations(DiagonalGMM(4, random_state=0).fit(clean), frames)
+    model = DiagonalGMM(2, random_state=0).fit(frames)
+    np.testing.assert_allclose(model.covariances_[model.weights_.argmax()], clean.var(axis=0), rtol=1e-4)
+    assert_scored_by_the_equations(model, frames)
+
+
+@pytest.mark.filterwarnings("ignore::sklearn.exceptions.ConvergenceWarning")
+def test_overlapping_components_beside_far_ones_take_scikit_learns_steps():
+    frames = np.vstack([X[:300], X[300:600] + 1e4]).astype(np.float32)
+    assert em_gap(DiagonalGMM(6, max_iter=1, random_state=0).fit(frames), frames, steps=10) < 1e-6
+
+
+def test_far_clusters_are_right_in_a_bank_of_mixtures_too():
+    frames, _ = awkward("1e4 apart", np.float32)
+    mixtures = [fit_mixture(frames + shift, 2, 0).mixture for shift in (0, 1)]
+    logs = np.array([log_densities(DiagonalGMM(2, random_state=0).fit(frames + shift), frames) for shift in (0, 1)])
+    bank = Scorer(Mixture(*map(np.array, zip(*mixtures, strict=True))))
+    np.testing.assert_allclose(bank.mean_log_likelihood(frames), logsumexp(logs, axis=2).mean(axis=1))
+    np.testing.assert_allclose(bank.log_likelihoods(frames, hard=True), logs.max(axis=2))
+
+
+def test_ordinary_frames_stay_in_single_precision(monkeypatch):
+    monkeypatch.delattr("twinvoice.models.direct_em._expect")
+    frames = X.astype(np.float32)
+    assert np.isfinite(DiagonalGMM(8, random_state=0).fit(frames).score(frames))
+    frames[:300] = 0  # the cepstra of digital silence
+    assert fit_mixture(frames, 8, 0).converged
+
+
+def test_values_too_large_for_double_precision_are_refused():
+    with np.errstate(all="ignore"), pytest.raises(TwinvoiceError, match="overflow"):
+        DiagonalGMM(2, random_state=0).fit(X * 1e200)
+
+
+def test_k_means_takes_the_same_steps_as_scikit_learn():
+    first, third = (fit_mixture(X, 6, 0, max_iter=0, kmeans_iter=steps).mixture.means for steps in (1, 3))
+    np.testing.assert_allclose(third, KMeans(6, init=first, max_iter=2, tol=0).fit(X).cluster_centers_)
+
+
+def test_seeding_is_greedy_k_means_plus_plus():
+    points, draws = X[:200], np.random.default_rng(0).random((8, 3))
+    distances, expected = ((points[:, None] - points) ** 2).sum(axis=2), []
+    for row in draws:
+        mass = distances[expected].min(axis=0) if expected else np.ones(len(points))
+        tried = np.searchsorted(mass.cumsum(), row * mass.sum(), "right")
+        expected.append(min(tried, key=lambda pick: distances[[*expected, pick]].min(axis=0).sum()))
+    assert _spread_out(points.T.copy(), draws).tolist() == expected
