@@ -1,6 +1,10 @@
-"""Kingsbury's dual-tree complex wavelet transform (Sunitha and Chandra, Fig. 1)."""
+"""Kingsbury's dual-tree complex wavelet transform (Sunitha and Chandra, Fig. 1).
+
+Oracle of the compiled kernels: tests/features/test_wavelets.py::test_dual_tree_agrees_with_dtcwt_at_any_length
+"""
 
 import threading
+from dataclasses import dataclass
 from functools import cache
 from typing import Literal, get_args
 
@@ -12,6 +16,7 @@ from twinvoice.features.framing import as_signal
 
 FirstFilters = Literal["near_sym_a", "near_sym_b", "antonini", "legall"]
 LaterFilters = Literal["qshift_a", "qshift_b", "qshift_c", "qshift_d", "qshift_06"]
+FIRST_FILTERS, FILTERS = "near_sym_b", "qshift_b"
 MAX_LEVELS = 32
 _BLOCK = 512
 _TAPS_LOCK = threading.Lock()  # dtcwt shares one open file between callers
@@ -82,9 +87,11 @@ def _later_level(x: np.ndarray, pad: int, taps: tuple, low: np.ndarray, high: np
             high_part[2 * i + 1] = sums[2, i] + sums[3, i]
 
 
-@cache
-def _taps(first_filters: str, filters: str, dtype: type) -> tuple[tuple, tuple, tuple]:
-    """Taps are read from the dtcwt package, whose licence does not let us copy them."""
+def read_taps(first_filters: str, filters: str, dtype: type) -> tuple[list[np.ndarray], list[np.ndarray]]:
+    """h0, g0, h1 and g1 of the first level, and h0a, h0b, g0a, g0b, h1a, h1b, g1a and g1b of the later ones.
+
+    They are read from the dtcwt package, whose licence does not let us copy them.
+    """
     from dtcwt.coeffs import biort, qshift
 
     for key, name, known in (
@@ -94,15 +101,32 @@ def _taps(first_filters: str, filters: str, dtype: type) -> tuple[tuple, tuple, 
         if name not in known:
             raise TwinvoiceError(f"{key} must be one of {', '.join(known)}, not {name!r}")
     with _TAPS_LOCK:
-        h0, _, h1, _ = (tuple(taps.ravel().astype(dtype)) for taps in biort(first_filters))
-        h0a, h0b, _, _, h1a, h1b, _, _ = (tuple(taps.ravel().astype(dtype)) for taps in qshift(filters))
+        first, later = biort(first_filters), qshift(filters)
+    return [taps.ravel().astype(dtype) for taps in first], [taps.ravel().astype(dtype) for taps in later]
+
+
+@cache
+def _taps(first_filters: str, filters: str, dtype: type) -> tuple[tuple, tuple, tuple]:
+    """The analysis filters, as the kernels take them."""
+    first, later = read_taps(first_filters, filters, dtype)
+    h0, _, h1, _ = map(tuple, first)
+    h0a, h0b, _, _, h1a, h1b, _, _ = map(tuple, later)
     return h0, h1, tuple(taps[parity::2] for taps in (h0b, h1b, h0a, h1a) for parity in (0, 1))
 
 
-def dual_tree(
-    signal: np.ndarray, levels: int = 6, *, filters: str = "qshift_b", first_filters: str = "near_sym_b"
-) -> list[np.ndarray]:
-    """The complex sub-bands of a signal of any length, finest first.
+@dataclass(frozen=True, eq=False)
+class Decomposition:
+    """All that the transform gives: about two real numbers for each sample of the signal."""
+
+    bands: list[np.ndarray]  # complex, finest first
+    lowpass: np.ndarray  # real: what the last level leaves, with the two trees interleaved
+    length: int  # of the signal, which the bands tell only to within a sample
+
+
+def decompose(
+    signal: np.ndarray, levels: int = 6, *, filters: str = FILTERS, first_filters: str = FIRST_FILTERS
+) -> Decomposition:
+    """The transform of a signal of any length, which `inverse_dual_tree.reconstruct` undoes.
 
     An odd length is made even by repeating the last sample. Single precision stays single.
     """
@@ -112,7 +136,8 @@ def dual_tree(
     real, complex_ = (np.float32, np.complex64) if single else (np.float64, np.complex128)
     h0, h1, later = _taps(first_filters, filters, real)
     x = as_signal(signal, real)
-    if len(x) % 2:
+    length = len(x)
+    if length % 2:
         x = np.append(x, x[-1])
     low, high = np.empty_like(x), np.empty_like(x)
     _first_level(x, h0, h1, low, high)
@@ -122,4 +147,11 @@ def dual_tree(
         low, high = np.empty(len(x) // 2 + pad, real), np.empty(len(x) // 2 + pad, real)
         _later_level(x, pad, later, low, high)
         bands.append(high.view(complex_))
-    return bands
+    return Decomposition(bands, low, length)
+
+
+def dual_tree(
+    signal: np.ndarray, levels: int = 6, *, filters: str = FILTERS, first_filters: str = FIRST_FILTERS
+) -> list[np.ndarray]:
+    """The complex sub-bands of `decompose`, finest first."""
+    return decompose(signal, levels, filters=filters, first_filters=first_filters).bands

@@ -3,6 +3,8 @@
 A library FFT works along one frame. Speech has thousands of short ones, so here each arithmetic step
 is applied to `_LANES` frames side by side, which fills the processor's vector registers and keeps a
 frame in cache from its window to its bands. It is three times faster, and agrees to rounding.
+
+Oracle of the compiled kernels: tests/features/test_cepstra.py::test_band_energies_agree_with_numpys_fft
 """
 
 from functools import cache
