@@ -5,7 +5,8 @@ import fastrvm
 import numpy as np
 import pandas as pd
 import pytest
-from scipy.special import expit, log_expit
+from scipy.special import expit, log_expit, logsumexp
+from scipy.stats import norm
 from sklearn.datasets import make_blobs, make_moons
 from sklearn.exceptions import ConvergenceWarning
 from sklearn.linear_model import LogisticRegression
@@ -103,10 +104,29 @@ def test_rare_classes_and_wide_kernels_end_at_the_posterior_mode(seed):
 
 
 @pytest.mark.parametrize("seed", range(12))
+def test_a_wide_kernel_does_not_stall_at_a_constant_model(seed):
+    rng = np.random.default_rng(seed)
+    X, y = rng.normal(size=(400, 20)), np.arange(400) < 4
+    X[y] += 1.5  # a plane parts these four from the rest
+    model = RVC(gamma=10 ** rng.uniform(-3, -1) / 20).fit(X, y)
+    assert_sound(model, X, y)
+    odds = model.decision_function(X)
+    assert np.median(odds[y]) > 0 > np.quantile(odds[~y], 0.99)
+
+
+def test_the_laplace_evidence_is_near_the_integral():
+    sign, basis, alpha = np.where(np.arange(400) < 100, 1.0, -1.0), np.full((1, 400), 0.05), np.array([0.01])
+    grid = np.linspace(-60, 20, 4001)
+    joint = log_expit(0.05 * np.outer(grid, sign)).sum(axis=1) + norm.logpdf(grid, scale=10)
+    integral = logsumexp(joint) + np.log(grid[1] - grid[0])
+    assert sparse_bayes.log_evidence(basis, sign, grid[[joint.argmax()]], alpha) == pytest.approx(integral, abs=0.01)
+
+
+@pytest.mark.parametrize("seed", range(12))
 def test_the_mode_is_found_from_weights_that_saturate_every_sigmoid(seed):
     X, y, gamma = rare_class(seed)
     phi, alpha = np.exp(-gamma * ((X[:5, None] - X) ** 2).sum(axis=2)), np.full(5, 1e-6)
-    w = np.random.default_rng(seed).normal(size=5) * [1e4, 1e12, np.inf][seed % 3]
+    w = np.random.default_rng(seed).normal(size=5) * [1e6, 1e12, np.inf][seed % 3]
     _, reached = sparse_bayes._laplace(phi, np.where(y, 1.0, -1.0), alpha, w, np.empty(len(y)), np.empty(len(y)))
     oracle = LogisticRegression(C=1e6, fit_intercept=False, solver="newton-cholesky", tol=1e-12).fit(phi.T, y)
     assert reached

@@ -24,7 +24,10 @@ _SHORTLIST = 128
 _PATIENCE = 8  # updates after an entry before damping begins
 _AT_MODE = 1e-6  # Newton's decrement: twice what one more step would gain
 _WARM_STEPS, _COLD_STEPS = 50, 500  # of Newton's method, from the last weights and from zero
+_FLAT_PRIOR = 1e-12  # a precision
+_NEAR_BIAS = 0.99  # a cosine above this marks a function that is almost constant
 _ALIGNED = 1 - 1e-6  # a cosine above this marks a copy of a function already in the model
+_ALIGNED_WIDE = 1 - 1e-11  # the same in the second search, where all kernels are nearly alike
 
 
 @compiled(fastmath=True)
@@ -208,18 +211,21 @@ def _highest(merits: np.ndarray) -> np.ndarray:
 
 
 @compiled()
-def fit(basis: np.ndarray, sign: np.ndarray, tol: float, max_iter: int) -> tuple[np.ndarray, np.ndarray, int, bool]:
-    """Fit labels `sign` (1 or -1) on `basis`, functions by samples, each function of length one.
-
-    Returns every function's weight and precision, the iterations, and whether they converged.
-    """
+def _search(
+    basis: np.ndarray, sign: np.ndarray, tol: float, max_iter: int, free_bias: bool
+) -> tuple[np.ndarray, np.ndarray, int, bool]:
+    """As `fit`, from no function at all or, with `free_bias`, from the bias under a flat prior."""
     count, samples = basis.shape
     active, alpha, w = np.empty(count, np.int64), np.empty(count), np.empty(count)
     entries, closed = np.zeros(count, np.int64), np.zeros(count, np.bool_)
     phi, error, beta = np.empty((16, samples)), np.empty(samples), np.empty(samples)
     shortlist, listed = np.empty(0, np.int64), np.empty((0, samples))
     m, since_entry, settled, iteration = 0, 0, tol, 0
-    converged = False
+    converged, aligned = False, _ALIGNED_WIDE if free_bias else _ALIGNED
+    if free_bias:
+        m, active[0], alpha[0], w[0], closed[-1] = 1, count - 1, _FLAT_PRIOR, 0.0, True
+        for n in range(samples):
+            phi[0, n] = basis[-1, n]
     while True:
         sigma, at_mode = _laplace(phi, sign, alpha[:m], w[:m], error, beta)
         if not at_mode or iteration == max_iter:  # the updates below hold only at the mode
@@ -228,6 +234,8 @@ def fit(basis: np.ndarray, sign: np.ndarray, tol: float, max_iter: int) -> tuple
         since_entry += 1
         new_alpha, new_w = alpha[:m].copy(), w[:m].copy()
         gain = _update(sigma.copy(), new_alpha, new_w, 0.8 ** max(0, since_entry - _PATIENCE))
+        if free_bias and iteration == 1:  # the prior stays flat until a second function has entered
+            gain = 0.0
         if gain <= settled:
             best, entry_gain, precision, weight, _ = _best_candidate(listed, phi, sigma, error, beta, closed[shortlist])
             if best >= 0 and entry_gain > tol:
@@ -241,7 +249,7 @@ def fit(basis: np.ndarray, sign: np.ndarray, tol: float, max_iter: int) -> tuple
                 closed[best] = True
                 copy = False
                 for j in range(m):
-                    copy |= abs(_dot(phi[j], basis[best])) > _ALIGNED
+                    copy |= abs(_dot(phi[j], basis[best])) > aligned
                 if not copy:
                     if m == len(phi):
                         phi = np.concatenate((phi, phi))
@@ -269,3 +277,36 @@ def fit(basis: np.ndarray, sign: np.ndarray, tol: float, max_iter: int) -> tuple
     for j in range(m):
         weights[active[j]], precisions[active[j]] = w[j], alpha[j]
     return weights, precisions, iteration, converged
+
+
+def log_evidence(basis: np.ndarray, sign: np.ndarray, weights: np.ndarray, precisions: np.ndarray) -> float:
+    """The Laplace approximation to the log marginal likelihood, from the weights at the mode."""
+    kept = np.isfinite(precisions)
+    phi, w, alpha = basis[kept], weights[kept], precisions[kept]
+    error, beta = np.empty(len(sign)), np.empty(len(sign))
+    posterior = _objective(phi, sign, alpha, w, error, beta)
+    hessian = phi * beta @ phi.T + np.diag(alpha)
+    return posterior + 0.5 * (np.log(alpha).sum() - np.linalg.slogdet(hessian).logabsdet)
+
+
+def _is_nearly_constant(basis: np.ndarray, weights: np.ndarray) -> bool:
+    """Whether a model is one function much like the bias, or its log-odds span less than one."""
+    (kept,) = weights.nonzero()
+    if len(kept) == 1 and basis[kept[0]] @ basis[-1] > _NEAR_BIAS:
+        return True
+    return bool(np.ptp(weights[kept] @ basis[kept]) < 1)
+
+
+def fit(basis: np.ndarray, sign: np.ndarray, tol: float, max_iter: int) -> tuple[np.ndarray, np.ndarray, int, bool]:
+    """Fit labels `sign` (1 or -1) on `basis`: functions by samples, each of length one, and the bias last.
+
+    Returns every function's weight and precision, the iterations, and whether they converged.
+    """
+    first = _search(basis, sign, tol, max_iter, False)
+    if not _is_nearly_constant(basis, first[0]):
+        return first
+    # A wide kernel helps only with a large weight and a bias that cancels it, which the bias's own prior
+    # forbids. So no single step leads on from a constant model: search again without that prior.
+    second = _search(basis, sign, tol, max_iter, True)
+    is_better = second[3] and log_evidence(basis, sign, *second[:2]) > log_evidence(basis, sign, *first[:2]) + tol
+    return second if is_better else first
