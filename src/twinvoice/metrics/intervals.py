@@ -3,51 +3,106 @@
 A replicate gives each speaker a weight, the number of times it was drawn. A segment carries its
 speaker's weight, and an impostor trial the product of the weights on both of its sides. All figures
 of a corpus share the same replicates, so the difference of two is a paired comparison.
+
+The replicates say how much figures vary, and how they vary together. Their percentiles cover too
+seldom when errors are few, so rates and their differences take their intervals from `clustered`.
 """
 
 from collections.abc import Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, field
+from functools import cached_property
+from math import sqrt
 
 import numpy as np
+from numpy.typing import ArrayLike
 
+from twinvoice.metrics.clustered import ClusteredRate, reach_of_sum, student_quantile, usual_clump
 from twinvoice.metrics.detection import Trials, hull_eer, least_cost, operating_points
 
 REPLICATES = 1000
 _THRESHOLDS = 128  # in a replicate's curve, densest at low FRR; the figure itself uses every threshold
+_LEAST_MEAN = 1e-12  # under the logarithm of a mean
 
 
 @dataclass(frozen=True)
 class Estimate:
+    """A figure from `n` trials. With only its first three fields, the interval is the replicates' percentiles."""
+
     value: float
     replicates: np.ndarray
     n: int
-    bound: tuple[float, float] | None = None  # stands in where the bootstrap sees no error at all
+    bound: tuple[float, float] | None = None  # the interval, where a formula gives it
+    events: int | None = None  # for a rate of whole trials, how many of the n counted
+    rate: ClusteredRate | None = field(default=None, repr=False)  # for a figure between 0 and 1
+    terms: tuple[tuple[float, "Estimate"], ...] = field(default=(), repr=False)  # for a difference or a mean
+
+    @classmethod
+    def exact(cls, value: float) -> "Estimate":
+        """A figure with no sampling error, and so no trials."""
+        return cls(value, np.array([value], float), 0, (value, value))
 
     @property
+    def _parts(self) -> tuple[tuple[float, "Estimate"], ...]:
+        """The measured figures that this one is a weighted sum of."""
+        return self.terms or ((1.0, self),)
+
+    @cached_property
     def interval(self) -> tuple[float, float]:
+        """Parts of one kind are paired. The reaches of different kinds add up, which is safe however they relate."""
         if self.bound:
             return self.bound
-        low, high = np.percentile(self.replicates[~np.isnan(self.replicates)], [2.5, 97.5])
-        return min(float(low), self.value), max(float(high), self.value)
+        rates, plain, reaches = [], [], []
+        for weight, part in self._parts:
+            if part.rate:
+                rates.append((weight, part.rate))
+            elif part.bound:
+                low, high = sorted(weight * (end - part.value) for end in part.bound)
+                reaches.append((-low, high))
+            else:
+                plain.append(weight * (part.replicates - part.value))
+        if rates:
+            reaches.append(reach_of_sum(rates))
+        if plain:
+            low, high = np.nanpercentile(np.sum(plain, axis=0), [2.5, 97.5])
+            reaches.append((max(-low, 0.0), max(high, 0.0)))
+        down, up = np.sum(reaches, axis=0)
+        return float(self.value - down), float(self.value + up)
 
     def __sub__(self, other: "Estimate") -> "Estimate":
-        bound = None
-        if self.bound and other.bound:
-            bound = (self.bound[0] - other.bound[1], self.bound[1] - other.bound[0])
-        return Estimate(self.value - other.value, self.replicates - other.replicates, min(self.n, other.n), bound)
+        return _weighted_sum(self.value - other.value, [(1.0, self), (-1.0, other)])
+
+
+def _weighted_sum(value: float, terms: Sequence[tuple[float, Estimate]]) -> Estimate:
+    replicates = np.asarray(sum(weight * each.replicates for weight, each in terms))
+    n = min((each.n for _, each in terms if each.n), default=0)
+    parts = tuple((weight * inner, part) for weight, each in terms for inner, part in each._parts)
+    return Estimate(value, replicates, n, terms=parts)
 
 
 def mean_of(estimates: Sequence[Estimate]) -> Estimate:
     value = float(np.mean([each.value for each in estimates]))
-    bounds = [each.bound for each in estimates if each.bound]
-    bound = tuple(np.mean(bounds, axis=0).tolist()) if len(bounds) == len(estimates) else None
-    return Estimate(value, np.mean([each.replicates for each in estimates], axis=0), estimates[0].n, bound)
+    return _weighted_sum(value, [(1 / len(estimates), each) for each in estimates])
 
 
-def _exact_bound(value: float, n: int) -> tuple[float, float] | None:
-    """Clopper and Pearson's interval when none, or all, of n trials count."""
-    reach = 1 - 0.025 ** (1 / n)
-    return (0.0, reach) if value == 0 else (1 - reach, 1.0) if value == 1 else None
+def _student(value: float, replicates: np.ndarray, count: int, standard_error: float) -> Estimate:
+    reach = student_quantile(count) * standard_error
+    return Estimate(value, replicates, count, (value - reach, value + reach))
+
+
+def _distinct(speakers: np.ndarray) -> int:
+    return int(np.count_nonzero(np.bincount(speakers)))
+
+
+def _by_pair(trials: Trials, counted: np.ndarray) -> np.ndarray:
+    """Those who speak, in order, by those enrolled: how many of the trials between the two are `counted`."""
+    order = np.argsort(trials.speakers)
+    starts = np.unique(trials.speakers[order], return_index=True)[1]
+    return np.add.reduceat(counted[order], starts, axis=0, dtype=np.int32)
+
+
+def _impostor_clump(tried: np.ndarray) -> float:
+    """From the impostor trials of each pair of speakers, by which false acceptances cluster."""
+    return usual_clump(int(tried.sum()), int(np.count_nonzero(tried)))
 
 
 def _ratio(counts: np.ndarray, totals: np.ndarray) -> np.ndarray:
@@ -62,14 +117,25 @@ class Bootstrap:
         self.count = speakers
 
     def average(self, values: np.ndarray, speakers: np.ndarray) -> Estimate:
-        """The mean of one value for each segment."""
+        """The mean of one value for each segment, with a percentile interval. For shares, use `rate`."""
         sums, totals = (np.bincount(speakers, each, self.count) for each in (values, None))
         return Estimate(float(np.mean(values)), _ratio(self.weights @ sums, self.weights @ totals), len(values))
 
     def rate(self, events: np.ndarray, speakers: np.ndarray) -> Estimate:
-        """The share of segments for which `events` is true."""
-        mean = self.average(events.astype(float), speakers)
-        return Estimate(mean.value, mean.replicates, mean.n, _exact_bound(mean.value, mean.n))
+        """The share of segments for which `events` is true, or the mean of a share from 0 to 1 for each."""
+        mean, present = self.average(events.astype(float), speakers), _distinct(speakers)
+        rate = ClusteredRate(mean.value, mean.replicates, present, usual_clump(mean.n, present))
+        counted = None if events.dtype.kind == "f" else int(events.sum())
+        return Estimate(mean.value, mean.replicates, mean.n, events=counted, rate=rate)
+
+    def log_ratio_of_means(self, larger: ArrayLike, smaller: ArrayLike) -> Estimate:
+        """From one positive value for each speaker on either side, paired, with Student's interval."""
+        values = np.array([larger, smaller], float)
+        count = values.shape[1]
+        means = [self.average(side, np.arange(count)) for side in values]
+        top, bottom = (np.log(np.maximum(np.append(mean.value, mean.replicates), _LEAST_MEAN)) for mean in means)
+        value, replicates = float(top[0] - bottom[0]), top[1:] - bottom[1:]
+        return _student(value, replicates, count, float(np.nanstd(replicates)) * sqrt(count / (count - 1)))
 
     def identification(self, trials: Trials) -> Estimate:
         return self.rate(trials.correct, trials.speakers)
@@ -89,10 +155,14 @@ class Bootstrap:
         return totals
 
     def false_acceptance(self, trials: Trials, threshold: float) -> Estimate:
-        accepted = trials.scores >= threshold
-        counts, impostors = self._impostor_counts(trials, accepted, 2), trials.impostors
-        value, n = float(accepted[impostors].mean()), int(impostors.sum())
-        return Estimate(value, _ratio(counts[:, 1], counts.sum(axis=1)), n, _exact_bound(value, n))
+        impostors = trials.impostors
+        tried, accepted = _by_pair(trials, impostors), _by_pair(trials, impostors & (trials.scores >= threshold))
+        speaking, claimed = self.weights[:, np.unique(trials.speakers)], self.weights[:, trials.enrolled]
+        replicates = _ratio(*(np.sum(speaking @ table * claimed, axis=1) for table in (accepted, tried)))
+        events, n = int(accepted.sum()), int(tried.sum())
+        speakers = int(min(tried.any(axis=0).sum(), tried.any(axis=1).sum()))  # on the side with fewer
+        rate = ClusteredRate(events / n, replicates, speakers, _impostor_clump(tried))
+        return Estimate(rate.value, replicates, n, events=events, rate=rate)
 
     def false_rejection(self, trials: Trials, threshold: float) -> Estimate:
         return self.rate(trials.split()[0] < threshold, trials.speakers[trials.known])
@@ -109,25 +179,25 @@ class Bootstrap:
         return 1 - _ratio(below, below[:, -1:]), _ratio(missed, missed[:, -1:])
 
     def detection(self, trials: Trials) -> tuple[Estimate, Estimate]:
-        """The equal error rate and minDCF."""
+        """The equal error rate and minDCF. Each lies between 0 and 1, and gets a rate's interval."""
         genuine, impostor = trials.split()
         points, curves = operating_points(genuine, impostor), self._curves(trials, genuine)
         empty = np.isnan(curves[0] + curves[1]).any(axis=1)
+        speakers = _distinct(trials.speakers[trials.known])
+        rejected = usual_clump(len(genuine), speakers)
+        accepted = _impostor_clump(_by_pair(trials, trials.impostors))
+        # The EER is the mean of FRR and FAR where they meet; minDCF is a weighted sum of the two.
+        cost = float(least_cost(np.array([accepted]), np.array([rejected])))
+        clumps = (rejected + accepted) / 2, min(cost, 1.0)
         estimates = []
-        for measure in (hull_eer, least_cost):
-            value = float(measure(*points))
-            bound = _exact_bound(0, len(genuine)) if value == 0 else None
-            estimates.append(
-                Estimate(value, np.where(empty, np.nan, measure(*curves)), len(genuine) + len(impostor), bound)
-            )
+        for measure, clump in zip((hull_eer, least_cost), clumps, strict=True):
+            replicates = np.where(empty, np.nan, measure(*curves))
+            rate = ClusteredRate(float(measure(*points)), replicates, speakers, clump)
+            estimates.append(Estimate(rate.value, replicates, len(genuine) + len(impostor), rate=rate))
         return estimates[0], estimates[1]
 
 
 def log_ratio(numerators: np.ndarray, denominators: np.ndarray) -> Estimate:
     """The mean log ratio of paired repeats, with Student's 95% interval."""
-    from scipy.special import stdtrit
-
     logs = np.log(np.divide(numerators, denominators))
-    mean = float(logs.mean())
-    reach = float(stdtrit(len(logs) - 1, 0.975) * logs.std(ddof=1) / np.sqrt(len(logs)))
-    return Estimate(mean, logs, len(logs), (mean - reach, mean + reach))
+    return _student(float(logs.mean()), logs, len(logs), float(logs.std(ddof=1)) / sqrt(len(logs)))
