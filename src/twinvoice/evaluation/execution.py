@@ -49,12 +49,14 @@ def _choose(job: Job, system: System, store: FeatureStore, speakers: Group) -> t
     return training.choose(system, store, speakers), None
 
 
-def _train_group(job: Job, store: FeatureStore, whole: Trials | None, group: Group) -> Trained:
+def _train_group(job: Job, store: FeatureStore, whole: Trials | None, followed: Choice | None, group: Group) -> Trained:
     """Train as if the speakers outside `group` did not exist."""
     system, thresholds = _system(job, store, group), {}
     if shared := _shares_models(job, system):
         choice = system.choices()[0]
         validation = whole and whole.rows(np.isin(whole.speakers, group)).among(np.array(group))
+    elif followed is not None and not job.verification:
+        choice, validation = followed, None
     else:
         choice, validation = _choose(job, system, store, group)
     system = system.at(choice)
@@ -69,13 +71,16 @@ def train(job: Job, store: FeatureStore, choice: Choice | None = None) -> Traine
     """With no `choice` given, cross-validation makes it."""
     system, validation, thresholds = _system(job, store, job.speakers), None, {}
     store.prepare(system.inputs, [TRAIN], job.speakers)
-    if choice is None:
+    followed = choice
+    if choice is None and (job.conditions or job.keeps_validation):
         choice, validation = _choose(job, system, store, job.speakers)
+    elif choice is None:  # only its groups are tried, and each makes its own choice
+        choice = system.choices()[0]
     system = system.at(choice)
     if job.verification and validation:
         thresholds["verification"] = training.verification_threshold(system, validation)
     state = training.fit(system, store, job.speakers, job.train_count) if job.conditions else {}
-    groups = each(partial(_train_group, job, store, validation), job.groups)
+    groups = each(partial(_train_group, job, store, validation, followed), job.groups)
     kept = training.normalised(system, validation) if validation and job.keeps_validation else None
     return Trained(choice, thresholds, state, kept, tuple(groups))
 
@@ -99,9 +104,19 @@ def _score_group(
         if shared:
             raw = whole[condition].among(np.array(group))
         else:
-            raw = _raw_trials(system, state, store, group, job.speakers, condition)
-        trials[condition] = compact(training.normalised(system, raw), job.decisions_only)
+            raw = _raw_trials(system, state, store, group, job.speakers if job.strangers else group, condition)
+        trials[condition] = training.normalised(system, raw)
     return GroupScores(trained.thresholds, trials)
+
+
+def _stacked(groups: Sequence[GroupScores]) -> dict[str, Trials]:
+    """The rows of all groups, each measured from its group's threshold if there is one."""
+
+    def measured(group: GroupScores, condition: str) -> Trials:
+        trials = group.trials[condition]
+        return trials.with_scores((trials.scores - group.thresholds.get("verification", 0)).astype(np.float32))
+
+    return {condition: Trials.stack([measured(group, condition) for group in groups]) for condition in groups[0].trials}
 
 
 def score(job: Job, trained: Trained, store: FeatureStore) -> Scores:
@@ -113,16 +128,25 @@ def score(job: Job, trained: Trained, store: FeatureStore) -> Scores:
     trials = {condition: training.normalised(system, each) for condition, each in raw.items()}
     if trained.validation:
         trials["validation"] = trained.validation
-    groups = (_score_group(job, group, own, store, raw) for group, own in zip(job.groups, trained.groups, strict=True))
-    return Scores(
+    groups = [_score_group(job, group, own, store, raw) for group, own in zip(job.groups, trained.groups, strict=True)]
+    thresholds = trained.thresholds
+    if not job.strangers:
+        trials, thresholds, groups = _stacked(groups), {"verification": 0.0} if job.verification else {}, []
+
+    def stored(by_condition: dict[str, Trials]) -> dict[str, Trials]:
+        return {condition: compact(each, job.detail == "decisions") for condition, each in by_condition.items()}
+
+    scores = Scores(
         **{key.name: getattr(job, key.name) for key in fields(JobIdentity)},
         recipe=dict(to_recipe(system)),
         choice=trained.choice,
         vectors=state["0/vectors"].tolist() if "0/vectors" in state else None,
-        thresholds=trained.thresholds,
-        trials={condition: compact(each, job.decisions_only) for condition, each in trials.items()},
-        groups=tuple(groups),
+        largest_multiplier=state["0/largest_multiplier"].item() if "0/largest_multiplier" in state else None,
+        thresholds=thresholds,
+        trials=stored(trials),
+        groups=tuple(GroupScores(group.thresholds, stored(group.trials)) for group in groups),
     )
+    return scores.with_ranks_only() if job.detail == "ranks" else scores
 
 
 def evaluate(job: Job, store: FeatureStore, choice: Choice | None = None) -> Scores:

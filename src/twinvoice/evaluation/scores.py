@@ -1,7 +1,7 @@
 """Score files: everything that an accuracy figure is computed from."""
 
-from collections.abc import Iterable
-from dataclasses import dataclass, fields, replace
+from collections.abc import Collection, Iterable, Sequence
+from dataclasses import dataclass, field, fields, replace
 from pathlib import Path
 from typing import Self
 
@@ -17,14 +17,42 @@ INDEX = "index.json"
 _GROUP_PREFIX = "circle{}/"  # as format 1 spells it
 
 
-def compact(trials: Trials, decisions_only: bool) -> Trials:
+def compact(trials: Trials, decisions_only: bool = False) -> Trials:
     """Scores to 16 significant bits, or just a 1 for each winner; either compresses far better."""
     if decisions_only:
-        scores = (trials.scores == trials.scores.max(axis=1, keepdims=True)).astype(np.uint8)
+        winners, untried = trials.scores == np.nanmax(trials.scores, axis=1, keepdims=True), np.isnan(trials.scores)
+        scores = np.where(untried, np.float32("nan"), winners) if untried.any() else winners.astype(np.uint8)
     else:
         bits = trials.scores.astype(np.float32).view(np.uint32)
         scores = ((bits + np.uint32(0x80)) & np.uint32(0xFFFFFF00)).view(np.float32)
     return Trials(scores, trials.speakers.astype(np.int32), trials.enrolled.astype(np.int32))
+
+
+def _merge_impostors(trials: Trials, threshold: float, landmarks: np.ndarray) -> Trials:
+    """Impostor scores with no landmark between them all become the lowest of them. Each segment's highest stays.
+
+    The `landmarks` are genuine scores, measured from the threshold, which is one too.
+    """
+    scores = trials.scores.copy()
+    merged = trials.impostors & (scores < np.nanmax(scores, axis=1, keepdims=True))
+    edges = np.unique(np.append(landmarks, 0))
+    stretch = np.searchsorted(edges, scores[merged] - np.float64(threshold), "right")
+    lowest = np.full(len(edges) + 1, np.inf)
+    np.minimum.at(lowest, stretch, scores[merged])
+    scores[merged] = lowest[stretch]
+    return trials.with_scores(scores)
+
+
+def _ranks_only(parts: Sequence["GroupScores"]) -> tuple["GroupScores", ...]:
+    """For parts whose trials are pooled, each measured from its own threshold."""
+    thresholds = [part.thresholds.get("verification", 0.0) for part in parts]
+    kept: list[dict[str, Trials]] = [{} for _ in parts]
+    for condition in parts[0].trials if parts else ():
+        pooled = [(part.trials[condition], threshold) for part, threshold in zip(parts, thresholds, strict=True)]
+        landmarks = np.concatenate([trials.split()[0] - np.float64(threshold) for trials, threshold in pooled])
+        for own, (trials, threshold) in zip(kept, pooled, strict=True):
+            own[condition] = _merge_impostors(trials, threshold, landmarks)
+    return tuple(GroupScores(part.thresholds, trials) for part, trials in zip(parts, kept, strict=True))
 
 
 @dataclass(frozen=True)
@@ -42,6 +70,8 @@ class Scores(JobIdentity):
     recipe: dict[str, object]
     choice: dict[str, object]
     vectors: list[int] | None  # support or relevance vectors, for each speaker
+    largest_multiplier: float | None = None  # of a Twin SVM's duals; every C above it gives the same model
+    merged: list[str] = field(default_factory=list)  # conditions, and `groups`, that `with_ranks_only` has changed
     thresholds: dict[str, float]
     trials: dict[str, Trials]  # by condition, and `validation` for held-out training speech
     groups: tuple[GroupScores, ...] = ()
@@ -57,6 +87,15 @@ class Scores(JobIdentity):
             for group in self.groups
             if (trials := group.trials.get(condition)) and threshold in group.thresholds
         ]
+
+    def with_ranks_only(self, but: Collection[str] = ()) -> Self:
+        """A copy that gives the very same figures from a far smaller file, with the conditions in `but` left whole."""
+        changed = {
+            name: each for name, each in self.trials.items() if name not in but and each.scores.dtype.kind == "f"
+        }
+        (own,) = _ranks_only([GroupScores(self.thresholds, changed)])
+        merged = [*changed, "groups"] if self.groups else list(changed)
+        return replace(self, trials=self.trials | own.trials, groups=_ranks_only(self.groups), merged=merged)
 
     def save(self, path: Path) -> None:
         thresholds, trials = dict(self.thresholds), dict(self.trials)

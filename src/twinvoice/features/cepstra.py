@@ -57,9 +57,10 @@ class FilterBank(FrontEnd):
 
 @dataclass(frozen=True, kw_only=True)
 class Mfcc(FilterBank):
-    """Coefficients 1 to `cepstra`. With `inverted`, the bank is flipped in frequency (IMFCC)."""
+    """Coefficients 1 to `cepstra`, or with `c0` as many from 0. `inverted` flips the bank in frequency (IMFCC)."""
 
     cepstra: Annotated[int, Range(0, 256)] = 12
+    c0: bool = False
     inverted: bool = False
 
     def design_bank(self) -> np.ndarray:
@@ -67,7 +68,11 @@ class Mfcc(FilterBank):
         return np.ascontiguousarray(bank[::-1, ::-1]) if self.inverted else bank
 
     def __call__(self, signal: np.ndarray) -> np.ndarray:
-        return to_cepstra(log_energy(self.energies(signal)), self.cepstra)
+        spectra = log_energy(self.energies(signal))
+        cepstra = to_cepstra(spectra, self.cepstra)
+        if not (self.c0 and self.cepstra):
+            return cepstra
+        return np.column_stack([spectra.sum(axis=1) / np.float32(np.sqrt(self.filters)), cepstra[:, :-1]])
 
 
 def mfcc(signal: np.ndarray, sample_rate: int, *, cepstra: int = 12, filters: int = 26) -> np.ndarray:

@@ -10,6 +10,7 @@ from twinvoice.errors import TwinvoiceError
 from twinvoice.parts import Part
 from twinvoice.schema import Rate
 
+Silence = Literal["kept", "removed", "alone"]
 FLOOR = np.float32(1e-10)  # under every logarithm of an energy
 
 
@@ -54,6 +55,7 @@ class FrontEnd(Part):
     family: ClassVar[Literal["cepstral", "wavelet"] | None] = "cepstral"  # the stage that extracts it ahead, if any
 
     rate: Rate = 16000
+    silence: Silence = "kept"  # which frames a system is given; see systems/inputs.py
 
     def at_rate(self, rate: int) -> Self:
         """A front end never works above the rate of the audio."""

@@ -46,10 +46,20 @@ class MixtureMoments(Embedding):
 
 @dataclass(frozen=True, kw_only=True)
 class MeanAndSpread(Embedding):
-    """The mean and the standard deviation of each value over time."""
+    """The mean and the standard deviation of each value over time.
+
+    With a `window` in seconds, each such stretch of a training clip is a row, and a test clip is the mean of its rows.
+    """
+
+    window: Seconds | None = None
+
+    def training_rows(self, frames: np.ndarray, frames_per_second: float, salt: int) -> np.ndarray:
+        count = round(len(frames) / (self.window * frames_per_second)) if self.window else 1
+        windows = np.array_split(frames, min(max(count, 1), len(frames)))
+        return np.array([np.concatenate([w.mean(axis=0, dtype=float), w.std(axis=0, dtype=float)]) for w in windows])
 
     def __call__(self, frames: np.ndarray, frames_per_second: float = 100) -> np.ndarray:
-        return np.concatenate([frames.mean(axis=0, dtype=float), frames.std(axis=0, dtype=float)])
+        return self.training_rows(frames, frames_per_second, 0).mean(axis=0)
 
 
 @cache

@@ -130,6 +130,7 @@ class FrameSvm(FrameBackEnd):
 
     C: Positive = 1.0
     gamma: Positive = 1.0
+    scaled: bool = True  # as for the projection `standardise`
     frames: Count = 400
     landmarks: Annotated[int, Range(1, 8192)] = 256
 
@@ -143,7 +144,7 @@ class FrameSvm(FrameBackEnd):
         X, labels = np.vstack(samples), np.repeat(np.arange(len(samples)), [len(each) for each in samples])
         count = min(self.landmarks, len(X))
         check_kernel_memory(len(X), count + len(samples))
-        scaling = Standardise().fit(X, labels, len(samples))
+        scaling = Standardise(scaled=self.scaled).fit(X, labels, len(samples))
         X = Standardise().apply(scaling, X).astype(np.float32)
         landmarks = _shared_mixture(X[:: max(1, len(X) // (32 * count))], count, self.seed, 3).means
         kernel = self._kernel(landmarks)

@@ -1,19 +1,23 @@
 """What a back end is fed: the frames of a clip, or their embedding."""
 
 from dataclasses import dataclass, replace
+from functools import cached_property
 from typing import Self
 
 import numpy as np
 
 from twinvoice.corpora.audio import resample
 from twinvoice.features.framing import FrontEnd
+from twinvoice.features.speech import STEPS_PER_SECOND, speech_mask
 from twinvoice.systems.embeddings import Embedding
 
 Items = list[np.ndarray]  # for each clip its frames, or its rows of embeddings
+_QUIETEST_SHARE = 0.1
+_LEAST_SPEECH_SECONDS = 0.3  # a clip in which less speech is found is used whole
 
 
 class Sound:
-    """The samples of one segment. Front ends that share it also share its resampling."""
+    """The samples of one segment. Front ends that share it also share its resampling and speech detection."""
 
     def __init__(self, signal: np.ndarray, rate: int) -> None:
         self.rate, self._signals = rate, {rate: signal}
@@ -22,6 +26,20 @@ class Sound:
         if rate not in self._signals:
             self._signals[rate] = resample(self._signals[self.rate], self.rate, rate)
         return self._signals[rate]
+
+    @cached_property
+    def speech(self) -> np.ndarray:
+        """For each 10 ms, whether it is speech."""
+        return speech_mask(self._signals[self.rate], self.rate)
+
+    def quietest(self, frames_per_second: float, count: int) -> np.ndarray:
+        """For each of `count` frames, whether it is among the tenth with the least energy."""
+        signal, hop = self._signals[self.rate], self.rate / frames_per_second
+        starts = (np.arange(count) * hop).astype(int)
+        stops = np.minimum(starts + int(len(signal) - (count - 1) * hop), len(signal))
+        summed = np.append(0, np.cumsum(np.square(signal, dtype=float)))
+        energies = summed[stops] - summed[starts]
+        return energies <= np.quantile(energies, _QUIETEST_SHARE)
 
 
 @dataclass(frozen=True)
@@ -38,16 +56,35 @@ class SystemInput:
         return replace(self, embedding=None)
 
     def frames(self, sound: Sound) -> np.ndarray:
-        return self.front_end(sound.at(self.front_end.rate))
+        """Where some are to be left out, a last column marks those to use, so that each keeps its place in time."""
+        frames = self.front_end(sound.at(self.front_end.rate))
+        if self.front_end.silence == "kept":
+            return frames
+        if self.front_end.silence == "alone":
+            used = sound.quietest(self.front_end.frames_per_second, len(frames))
+        else:
+            speech, step = sound.speech, STEPS_PER_SECOND / self.front_end.frames_per_second
+            first = (len(speech) - (len(frames) - 1) * step) / 2  # the middle of the first frame
+            used = speech[np.clip(first + step * np.arange(len(frames)), 0, len(speech) - 1).astype(int)]
+        return np.column_stack([frames, used.astype(frames.dtype)])
+
+    def _used(self, frames: np.ndarray) -> np.ndarray:
+        if self.front_end.silence == "kept":
+            return frames
+        used = frames[:, -1] > 0
+        least = _LEAST_SPEECH_SECONDS * self.front_end.frames_per_second if self.front_end.silence == "removed" else 1
+        return frames[used, :-1] if used.sum() >= least else np.ascontiguousarray(frames[:, :-1])
 
     def item(self, frames: np.ndarray) -> np.ndarray:
         """A clip to be scored, from its stretch of `frames`."""
+        frames = self._used(frames)
         if self.embedding is None:
             return frames
         return self.embedding(frames, self.front_end.frames_per_second)[None]
 
     def training_item(self, frames: np.ndarray, salt: int) -> np.ndarray:
         """A clip to be trained on. `salt` seeds any degraded copies of it."""
+        frames = self._used(frames)
         if self.embedding is None:
             return frames
         return self.embedding.training_rows(frames, self.front_end.frames_per_second, salt)

@@ -27,11 +27,18 @@ class Projection(Part):
 
 @dataclass(frozen=True, kw_only=True)
 class Standardise(Projection):
-    """Zero mean and unit variance for each value."""
+    """Zero mean and unit variance for each value.
+
+    Unless `scaled`, all values share one factor. That keeps their proportions, and only sets the unit of `gamma`.
+    """
+
+    scaled: bool = True
 
     def fit(self, X: np.ndarray, labels: np.ndarray, speakers: int) -> Arrays:
         real = X[labels < speakers]
         spread = real.std(axis=0, dtype=float)
+        if not self.scaled:
+            spread[:] = np.sqrt(np.mean(spread**2))
         return {"centre": real.mean(axis=0, dtype=float), "scale": 1 / np.where(spread > 1e-12, spread, 1)}
 
     def apply(self, state: Arrays, X: np.ndarray) -> np.ndarray:

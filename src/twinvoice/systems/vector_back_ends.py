@@ -103,7 +103,8 @@ class TwinSvm(KernelMachine):
         weights, bias = model.coef_.T / model.units_, model.intercept_ / model.units_
         if self.planes == "both" and len(model.classes_) == 2:
             weights, bias = weights[:, [0, 1, 1, 0]], bias[[0, 1, 1, 0]]
-        return {"basis": model.basis_, "weights": weights, "bias": bias}
+        largest = np.array(model.dual_coef_.max())
+        return {"basis": model.basis_, "weights": weights, "bias": bias, "largest_multiplier": largest}
 
     def score(self, state: Arrays, X: np.ndarray) -> np.ndarray:
         distances = np.abs(super().score(state, X))
