@@ -20,9 +20,9 @@ segments:
   test_seconds:
   rate: 16000
 
-protocol: {folds: 3, stranger_folds: 5, repeats: 4}
+protocol: {folds: 3, stranger_folds: 5, repeats: 4, draws: 10}
 
-timing: {speakers: 10, repeats: 5}
+timing: {speakers: null, repeats: 5}
 
 features:
   mfcc: {kind: mfcc, rate: 16000, filters: 26, cepstra: 12}
@@ -95,6 +95,8 @@ systems:
     input: eq7
     kernel: rbf
     gamma:
+    - 0.0625
+    - 0.125
     - 0.25
     - 0.5
     - 1
@@ -115,6 +117,8 @@ systems:
     input: eq7
     kernel: rbf
     gamma:
+    - 0.0625
+    - 0.125
     - 0.25
     - 0.5
     - 1

@@ -8,7 +8,7 @@ from twinvoice.locations import PACKAGE, PROJECT
 from twinvoice.storage import digest, file_digest
 
 SCORING_LIBRARIES = (
-    *("numpy", "scipy", "numba", "scikit-learn", "librosa", "soundfile", "soxr", "dtcwt", "pywavelets"),
+    *("numpy", "scipy", "numba", "scikit-learn", "librosa", "av", "soundfile", "soxr", "dtcwt", "pywavelets"),
     *("qpsolvers", "osqp"),
 )
 REPORTING_LIBRARIES = ("pandas", "matplotlib", "jinja2")

@@ -50,6 +50,17 @@ class Result:
     published: float | None = None  # the paper's figure, in percent
 
     @property
+    def is_difference(self) -> bool:
+        """Between two systems or conditions. Tables show these, but results.csv holds only the rates themselves."""
+        return bool(self.estimate.terms)
+
+    @property
+    def errors(self) -> int | None:
+        """How many of its trials went wrong, if it is a plain count of them."""
+        events = self.estimate.events
+        return self.estimate.n - events if events is not None and self.metric == "identification" else events
+
+    @property
     def size(self) -> float:
         """The one number that its variant sets, such as how many speakers."""
         (value,) = self.variant.values()
@@ -125,4 +136,5 @@ class TimeTable:
     name: str
     title: str
     reference: str
+    speakers: int  # as many as the paper had
     published: Mapping[str, float] = field(default_factory=dict)  # seconds, by system

@@ -17,14 +17,14 @@ from twinvoice.evaluation.job import Job
 from twinvoice.evaluation.recordings import MANIFEST
 from twinvoice.evaluation.scores import Scores, write_scores
 from twinvoice.evaluation.tasks import Task, plain
-from twinvoice.evaluation.timing import Times, TimingJob, time_systems
+from twinvoice.evaluation.timing import TimedSystem, Times, TimingJob, time_systems
 from twinvoice.evaluation.trained import load_trained, save_trained
-from twinvoice.evaluation.transforms import shift_variation
+from twinvoice.evaluation.transforms import measure
 from twinvoice.features.wavelets import SubBandSpectra
 from twinvoice.parallel import stream
 from twinvoice.schema import build
 from twinvoice.storage import Archive, read_json, write_json
-from twinvoice.systems.description import Choice
+from twinvoice.systems.description import Choice, System
 from twinvoice.systems.store import FeatureStore
 
 CORE_CONDITIONS = ("matched", "cross_chapter")  # harder conditions are made from the audio when they are scored
@@ -114,19 +114,19 @@ class Pipeline:
     def shift(self, task: Task, name: str) -> None:
         front_ends = {label: each.front_end.at_rate(self._corpus.rate) for label, each in task.inputs.items()}
         wavelets = {label: each for label, each in front_ends.items() if isinstance(each, SubBandSpectra)}
-        write_evidence(
-            self.report, name, {label: shift_variation(each, self._corpus) for label, each in wavelets.items()}
-        )
+        write_evidence(self.report, name, {label: measure(each, self._corpus) for label, each in wavelets.items()})
+
+    def _chosen(self, timed: TimedSystem) -> System:
+        job = timed.job
+        choice = Scores.load(self.report / "scores" / job.batch / f"{job.name}.npz").choice
+        return job.description.at_rate(self._corpus.rate).at(choice).vary(timed.changes)
 
     def _times(self, timing: TimingJob) -> Times:
-        systems = {}
-        for label, job in timing.jobs.items():
-            choice = Scores.load(self.report / "scores" / job.batch / f"{job.name}.npz").choice
-            systems[label] = job.description.at_rate(self._corpus.rate).at(choice)
-        path = self.cache and self.cache.entry([plain(systems), timing.speakers, timing.repeats, self._corpus.checksum])
+        systems = [self._chosen(timed) for timed in timing.systems]
+        path = self.cache and self.cache.entry([plain(timing), plain(systems), self._corpus.checksum])
         if path and path.is_file():
             return build(Times, read_json(path), str(path))
-        times = time_systems(systems, self._corpus, timing.speakers, timing.repeats)
+        times = time_systems(timing, systems, self._corpus)
         if path:
             write_json(path, plain(times))
         return times

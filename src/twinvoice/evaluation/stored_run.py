@@ -1,18 +1,22 @@
 """A finished run, read back from its score files and evidence. Needs no audio."""
 
+from collections.abc import Sequence
 from copy import copy
 from pathlib import Path
-from typing import Self
+from typing import Self, TypeVar
 
 import numpy as np
 
 from twinvoice.errors import TwinvoiceError
 from twinvoice.evaluation.evidence import CorpusFacts, read_evidence
-from twinvoice.evaluation.job import BATCHES
+from twinvoice.evaluation.job import BATCHES, Labels, agrees
 from twinvoice.evaluation.scores import Scores, read_scores
 from twinvoice.evaluation.timing import Times
+from twinvoice.evaluation.transforms import TransformFacts
 from twinvoice.metrics.detection import Trials
 from twinvoice.metrics.intervals import Bootstrap, Estimate
+
+T = TypeVar("T")
 
 
 class NotRunError(LookupError):
@@ -20,14 +24,25 @@ class NotRunError(LookupError):
 
 
 class StoredRun:
-    def __init__(self, folder: Path) -> None:
+    """Scores by job, and the figures that follow from them. `folder` holds the evidence, if there is any."""
+
+    def __init__(self, corpus: CorpusFacts, jobs: Sequence[Scores], folder: Path | None = None) -> None:
+        self.corpus, self.jobs, self.folder = corpus, list(jobs), folder
+        self.bootstrap = Bootstrap(len(self.corpus.speakers))
+        self.repeat, self.reading = 0, Labels()
+        self._verified: dict[tuple[str, str], dict[str, Estimate]] = {}
+
+    @classmethod
+    def load(cls, folder: Path) -> Self:
         if not (folder / "scores").is_dir():
             raise TwinvoiceError(f"{folder}: not a report, since it has no scores folder")
-        self.folder, self.corpus = folder, read_evidence(folder, "corpus", CorpusFacts)
-        self.jobs = [scores for batch in BATCHES for scores in read_scores(folder / "scores" / batch)]
-        self.bootstrap = Bootstrap(len(self.corpus.speakers))
-        self.repeat = 0
-        self._verified: dict[tuple[str, str], dict[str, Estimate]] = {}
+        jobs = [scores for batch in BATCHES for scores in read_scores(folder / "scores" / batch)]
+        return cls(read_evidence(folder, "corpus", CorpusFacts), jobs, folder)
+
+    def _evidence(self, name: str, kind: type[T]) -> T:
+        if self.folder is None:
+            raise NotRunError(name)
+        return read_evidence(self.folder, name, kind)
 
     @property
     def repeats(self) -> list[int]:
@@ -39,28 +54,51 @@ class StoredRun:
         view.repeat = repeat
         return view
 
+    def under_reading(self, reading: Labels) -> Self:
+        """The same run, in which `select` finds only the jobs that were set for this reading."""
+        view = copy(self)
+        view.reading = reading
+        return view
+
     def select(self, purpose: str, system: str | None = None) -> list[Scores]:
         found = [job for job in self.jobs if job.purpose == purpose and system in (None, job.system)]
+        found = [job for job in found if agrees(job.reading, self.reading)]
         chosen = {(job.system, str(job.variant)): job for job in found if not job.repeat}
         chosen |= {(job.system, str(job.variant)): job for job in found if job.repeat == self.repeat}
         return list(chosen.values())
 
-    def first(self, purpose: str, system: str) -> Scores:
-        if not (found := self.select(purpose, system)):
-            raise NotRunError(system)
-        return found[0]
+    def find(self, purpose: str, system: str, **variant: object) -> Scores:
+        """The first such job whose variant has these values."""
+        for job in self.select(purpose, system):
+            if variant.items() <= job.variant.items():
+                return job
+        raise NotRunError(system)
 
     def main(self, system: str) -> Scores:
-        return self.first("main", system)
+        return self.find("main", system)
 
     def times(self, name: str) -> list[Times]:
-        return read_evidence(self.folder, f"timing_{name}", list[Times])
+        return self._evidence(f"timing_{name}", list[Times])
 
-    def shift_variation(self) -> dict[str, list[float]]:
-        return read_evidence(self.folder, "shift", dict[str, list[float]])
+    def transform(self, name: str) -> TransformFacts:
+        if name not in (measured := self._evidence("shift", dict[str, TransformFacts])):
+            raise NotRunError(name)
+        return measured[name]
 
     def identification(self, job: Scores, condition: str = "matched") -> Estimate:
-        return self.bootstrap.identification(job.trials[condition])
+        """A segment that was tried in several groups counts once, with its mean outcome."""
+        trials, count = job.trials[condition], self.corpus.test_count
+        if condition == "validation" or not np.isnan(trials.scores).any():
+            return self.bootstrap.identification(trials)
+        segments = trials.speakers * count + np.arange(len(trials.speakers)) % count
+        distinct, which = np.unique(segments, return_inverse=True)
+        return self.bootstrap.rate(np.bincount(which, trials.correct) / np.bincount(which), distinct // count)
+
+    def error_rates(self, job: Scores) -> dict[str, Estimate]:
+        """FAR and FRR on matched speech, which cost far less than the rest of `verification`."""
+        trials, threshold = job.trials["matched"], job.thresholds["verification"]
+        far = self.bootstrap.false_acceptance(trials, threshold)
+        return {"far": far, "frr": self.bootstrap.false_rejection(trials, threshold)}
 
     def _errors(self, trials: Trials, threshold: float) -> dict[str, Estimate]:
         eer, min_dcf = self.bootstrap.detection(trials)

@@ -3,8 +3,8 @@
 import os
 import platform
 import re
-from collections.abc import Callable
-from dataclasses import dataclass
+from collections.abc import Callable, Sequence
+from dataclasses import dataclass, field
 from functools import partial
 from pathlib import Path
 from time import perf_counter
@@ -14,7 +14,7 @@ import numpy as np
 from twinvoice.corpora.audio import resample
 from twinvoice.corpora.manifest import TEST, TRAIN
 from twinvoice.corpora.segmentation import Corpus
-from twinvoice.evaluation.job import Group, Job
+from twinvoice.evaluation.job import Group, Job, Labels, agrees
 from twinvoice.parallel import each, single_threaded
 from twinvoice.storage import Arrays
 from twinvoice.systems import model
@@ -27,12 +27,36 @@ Signals = list[list[np.ndarray]]  # for each speaker, the samples of each segmen
 
 
 @dataclass(frozen=True)
-class TimingJob:
-    """Each job's system is timed at the point of its grid that cross-validation chose for that job."""
+class TimedSystem:
+    """Timed at the point of its grid that cross-validation chose for `job`, and then with `changes`."""
 
-    jobs: dict[str, Job]  # by the label of its row
+    label: str
+    job: Job
+    reading: Labels = field(default_factory=dict)
+    changes: Labels = field(default_factory=dict)
+
+
+@dataclass(frozen=True)
+class TimingJob:
+    systems: tuple[TimedSystem, ...]
     speakers: Group
     repeats: int
+    steps: tuple[str, ...] = STEPS
+
+
+@dataclass(frozen=True)
+class SystemTimes:
+    label: str
+    reading: Labels
+    seconds: dict[str, list[float]]  # by step, for each repeat
+
+    @property
+    def steps(self) -> list[str]:
+        """Those that were measured, and `total` if all were."""
+        return [*self.seconds, "total"] if len(self.seconds) == len(STEPS) else list(self.seconds)
+
+    def of(self, step: str) -> np.ndarray:
+        return np.sum(list(self.seconds.values()), axis=0) if step == "total" else np.array(self.seconds[step])
 
 
 @dataclass(frozen=True)
@@ -40,11 +64,11 @@ class Times:
     hardware: str
     speakers: int
     audio_seconds: int
-    seconds: dict[str, dict[str, list[float]]]  # by label and step, for each repeat
+    systems: list[SystemTimes]
 
-    def of(self, label: str, step: str = "total") -> np.ndarray:
-        steps = self.seconds[label]
-        return np.sum(list(steps.values()), axis=0) if step == "total" else np.array(steps[step])
+    def under(self, reading: Labels) -> dict[str, SystemTimes]:
+        """By label. With no choices, those of the main reading."""
+        return {each.label: each for each in self.systems if agrees(each.reading, reading)}
 
 
 def hardware() -> str:
@@ -53,7 +77,7 @@ def hardware() -> str:
     return f"{name[1] if name else platform.machine()}, {os.cpu_count()} cores, {platform.system()}"
 
 
-def _seconds(step: Callable[[], object]) -> float:
+def seconds_for(step: Callable[[], object]) -> float:
     start, runs = perf_counter(), 0
     while not runs or perf_counter() - start < _LEAST_SECONDS:
         step()
@@ -61,12 +85,15 @@ def _seconds(step: Callable[[], object]) -> float:
     return (perf_counter() - start) / runs
 
 
+def _at(signals: Signals, rate: int, new_rate: int) -> Signals:
+    return [[resample(signal, rate, new_rate) for signal in take] for take in signals]
+
+
 class _Extraction:
     """One input, from audio that is already decoded at its own rate."""
 
-    def __init__(self, described: SystemInput, train: Signals, test: Signals, rate: int) -> None:
-        self.described, self.rate = described, described.front_end.rate
-        self.train, self.test = ([[resample(x, rate, self.rate) for x in take] for take in s] for s in (train, test))
+    def __init__(self, described: SystemInput, train: Signals, test: Signals) -> None:
+        self.described, self.rate, self.train, self.test = described, described.front_end.rate, train, test
         self.trained_on, self.tested_on = self.run()
 
     def _frames(self, signal: np.ndarray) -> np.ndarray:
@@ -84,7 +111,6 @@ class _Bench:
         self.system, self.extracted = system, extracted
         self.speech = [model.TrainingSpeech(partial(self._trained_on, speaker)) for speaker in range(speakers)]
         self.state = self.training()
-        self.scoring()
 
     def _trained_on(self, speaker: int, described: SystemInput) -> Items:
         return self.extracted[described].trained_on[speaker]
@@ -96,23 +122,34 @@ class _Bench:
         return model.scorer(self.system, self.state)(lambda described: self.extracted[described].tested_on)
 
 
-def time_systems(systems: dict[str, System], corpus: Corpus, speakers: Group, repeats: int) -> Times:
-    """The systems are taken in turn within each repeat, so that a slow moment of the machine hits them alike."""
+def time_systems(timing: TimingJob, systems: Sequence[System], corpus: Corpus) -> Times:
+    """`systems` are those of `timing`, with no grid left.
+
+    They are taken in turn within each repeat, so that a slow moment of the machine hits them alike.
+    """
 
     def decoded(role: str) -> Signals:
-        return each(lambda speaker: list(corpus.speakers[speaker].takes[role].segments()), speakers)
+        return each(lambda speaker: list(corpus.speakers[speaker].takes[role].segments()), timing.speakers)
 
-    train, test = decoded(TRAIN), decoded(TEST)
-    inputs = dict.fromkeys(described for system in systems.values() for described in system.inputs)
-    seconds: dict[str, dict[str, list[float]]] = {label: {step: [] for step in STEPS} for label in systems}
+    train, test = decoded(TRAIN), decoded(TEST) if "scoring" in timing.steps else []
+    inputs = list(dict.fromkeys(described for system in systems for described in system.inputs))
+    signals = {
+        rate: (_at(train, corpus.rate, rate), _at(test, corpus.rate, rate))
+        for rate in {each.front_end.rate for each in inputs}
+    }
+    extracted = dict(zip(inputs, each(lambda one: _Extraction(one, *signals[one.front_end.rate]), inputs), strict=True))
+    times = [SystemTimes(one.label, one.reading, {step: [] for step in timing.steps}) for one in timing.systems]
     with single_threaded():
-        extracted = {described: _Extraction(described, train, test, corpus.rate) for described in inputs}
-        benches = {label: _Bench(system, extracted, len(speakers)) for label, system in systems.items()}
-        for _ in range(repeats):
-            extraction = {described: _seconds(extracted[described].run) for described in inputs}
-            for label, bench in benches.items():
-                seconds[label]["extraction"].append(sum(extraction[described] for described in bench.system.inputs))
-                seconds[label]["training"].append(_seconds(bench.training))
-                seconds[label]["scoring"].append(_seconds(bench.scoring))
+        benches = [_Bench(system, extracted, len(timing.speakers)) for system in systems]
+        for bench in benches if test else ():
+            bench.scoring()
+        for _ in range(timing.repeats):
+            extraction = {one: seconds_for(extracted[one].run) for one in inputs if "extraction" in timing.steps}
+            for own, bench in zip(times, benches, strict=True):
+                for step, repeats in own.seconds.items():
+                    if step == "extraction":
+                        repeats.append(sum(extraction[described] for described in bench.system.inputs))
+                    else:
+                        repeats.append(seconds_for(bench.training if step == "training" else bench.scoring))
     length = sum(len(x) for take in train + test for x in take) / corpus.rate
-    return Times(hardware(), len(speakers), round(length), seconds)
+    return Times(hardware(), len(timing.speakers), round(length), times)

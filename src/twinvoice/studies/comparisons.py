@@ -1,41 +1,50 @@
 """The paired comparisons that several claims are made of. Each is positive where it favours `ours`."""
 
-from collections.abc import Sequence
+from collections.abc import Mapping
 from math import log
 
-import numpy as np
-
-from twinvoice.evaluation.claims import Effects
+from twinvoice.evaluation.claims import Effect
 from twinvoice.evaluation.stored_run import NotRunError, StoredRun
-from twinvoice.evaluation.timing import Times
 from twinvoice.metrics.intervals import Estimate, log_ratio
 
+Published = Mapping[str, float | None]  # the paper's figure for each system that is compared, ours among them
 
-def gain(ours: str, rivals: Sequence[str], run: StoredRun) -> Effects:
+
+def _gap(published: Published, first: str, second: str) -> float | None:
+    a, b = published[first], published[second]
+    return None if a is None or b is None else round((a - b) / 100, 10)
+
+
+def gain(ours: str, published: Published, run: StoredRun) -> list[Effect]:
     """In identification, on matched speech."""
-    rate = run.identification(run.main(ours))
-    return {f"{ours} minus {rival}": rate - run.identification(run.main(rival)) for rival in rivals}
+    rate, rivals = run.identification(run.main(ours)), [system for system in published if system != ours]
+    return [
+        Effect(f"{ours} minus {rival}", rate - run.identification(run.main(rival)), _gap(published, ours, rival))
+        for rival in rivals
+    ]
 
 
-def fewer_errors(metric: str, ours: str, rivals: Sequence[str], run: StoredRun) -> Effects:
-    def errors(system: str) -> Estimate:
-        return run.verification(run.main(system))[metric]
-
-    return {f"{metric.upper()}, {rival} minus {ours}": errors(rival) - errors(ours) for rival in rivals}
-
-
-def speed_up(measured: Sequence[Times], ours: str, rivals: Sequence[str], step: str) -> Effects:
-    for times in measured:
-        if {ours, *rivals} <= times.seconds.keys():
-            label = f"{step} time for {times.speakers} speakers"
-            return {
-                f"{label}, {rival} / {ours}": log_ratio(times.of(rival, step), times.of(ours, step)) for rival in rivals
-            }
-    raise NotRunError
+def fewer_errors(metric: str, ours: str, published: Published, run: StoredRun) -> list[Effect]:
+    errors: dict[str, Estimate] = {system: run.error_rates(run.main(system))[metric] for system in published}
+    return [
+        Effect(f"{metric.upper()}, {rival} minus {ours}", errors[rival] - errors[ours], _gap(published, rival, ours))
+        for rival in published
+        if rival != ours
+    ]
 
 
-def ratio_of_means(run: StoredRun, larger: Sequence[float], smaller: Sequence[float]) -> Estimate:
-    """From one value for each speaker on either side."""
-    means = [run.bootstrap.average(np.array(v, float), np.arange(len(v))) for v in (larger, smaller)]
-    logs = [Estimate(log(max(m.value, 1e-12)), np.log(np.maximum(m.replicates, 1e-12)), m.n) for m in means]
-    return logs[0] - logs[1]
+def speed_up(study: str, speakers: int, step: str, ours: str, published: Published, run: StoredRun) -> list[Effect]:
+    """At the paper's number of `speakers`, or the nearest above it. A time on fewer speakers decides nothing."""
+    for times in sorted(run.times(study), key=lambda times: times.speakers):
+        timed = times.under(run.reading)
+        if times.speakers >= speakers and published.keys() <= timed.keys() and step in timed[ours].steps:
+            break
+    else:
+        raise NotRunError(study)
+    effects = []
+    for rival, seconds in published.items():
+        if rival != ours:
+            paper = log(seconds / own) if seconds and (own := published[ours]) else None
+            ratio = log_ratio(timed[rival].of(step), timed[ours].of(step))
+            effects.append(Effect(f"{step} time for {times.speakers} speakers, {rival} / {ours}", ratio, paper))
+    return effects

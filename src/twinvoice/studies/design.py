@@ -12,6 +12,7 @@ from twinvoice.evaluation.stages import CORE_CONDITIONS
 from twinvoice.evaluation.stored_run import StoredRun
 from twinvoice.evaluation.timing import TimingJob
 from twinvoice.studies.factory import JobFactory
+from twinvoice.studies.readings import OpenChoices
 from twinvoice.systems.inputs import SystemInput
 
 OPEN_SET_NOTE = "A miss is a rejection or a wrong name, at the threshold that enrolment fixes."
@@ -48,10 +49,35 @@ class StudyDesign:
     systems: Sequence[str] = ()  # entries of `systems` in params.yaml; each belongs to one study
     claims: Sequence[Claim] = ()
     time_table: TimeTable | None = None
+    open_choices: OpenChoices | None = None
 
     def jobs(self, factory: JobFactory) -> Iterator[Job]:
         """What to train and score, for those of its systems that are included."""
         return map(factory.main, factory.included(self.systems))
+
+    def claim_jobs(self, factory: JobFactory) -> Iterator[Job]:
+        """What its claims need in one reading, which `factory` is set for."""
+        return iter(())
+
+    def candidates(self, factory: JobFactory) -> Iterator[Job]:
+        """For each of its systems, the settings among which cross-validation picks the default."""
+        return iter(())
+
+    def in_each_reading(self, factory: JobFactory) -> list[JobFactory]:
+        """A factory for every reading, if the study is a full one."""
+        if not (self.open_choices and factory.full):
+            return []
+        return [factory.under(self.open_choices, reading) for reading in self.open_choices.readings]
+
+    def all_jobs(self, factory: JobFactory) -> list[Job]:
+        """Each only once, though several readings may share it."""
+        jobs = [*self.jobs(factory), *(self.candidates(factory) if factory.full else ())]
+        jobs += [job for under in self.in_each_reading(factory) for job in self.claim_jobs(under)]
+        return list({job.name: job for job in jobs}.values())
+
+    def notes(self, run: StoredRun) -> list[str]:
+        """Sentences that stand where a verdict would mislead."""
+        return []
 
     def timings(self, factory: JobFactory) -> list[TimingJob]:
         return []

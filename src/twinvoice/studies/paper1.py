@@ -5,10 +5,8 @@ from dataclasses import replace
 from functools import partial
 from itertools import product
 
-import numpy as np
-
-from twinvoice.evaluation.claims import Claim, Effects
-from twinvoice.evaluation.job import Batch, Job, Labels, balanced
+from twinvoice.evaluation.claims import Claim, Effect
+from twinvoice.evaluation.job import Batch, Job, Labels
 from twinvoice.evaluation.results import (
     CONDITION,
     SETTING,
@@ -22,14 +20,15 @@ from twinvoice.evaluation.results import (
     spelled,
     where,
 )
-from twinvoice.evaluation.scores import Scores
-from twinvoice.evaluation.stored_run import NotRunError, StoredRun
-from twinvoice.evaluation.timing import TimingJob
+from twinvoice.evaluation.stored_run import StoredRun
+from twinvoice.evaluation.timing import TimedSystem, TimingJob
 from twinvoice.metrics.intervals import Estimate
+from twinvoice.schema import checked, section
 from twinvoice.studies.comparisons import gain, speed_up
 from twinvoice.studies.design import StudyDesign, identification_results
 from twinvoice.studies.factory import JobFactory
-from twinvoice.studies.named_sweeps import sweep_axes
+from twinvoice.studies.named_sweeps import Values, sweep_axes
+from twinvoice.studies.readings import OpenChoices, crossing
 
 ON_EMBEDDING = ("twsvm", "svm")
 SYSTEMS = (*ON_EMBEDDING, "svm_frames", "gmm")
@@ -42,18 +41,26 @@ TABLE_I = {
     "svm_frames": {"male": 83.2, "female": 84.8, "all": 84.0},
     "gmm": {"male": 99.2, "female": 97.2, "all": 98.4},
 }
+SPEAKERS = 50
 ALMOST_AS_GOOD = 0.062  # the gap between GMM and Twin SVM in the paper's own table
 FALLS_SLOWLY = 0.05
+FEW_SEGMENTS = 2  # the least from which a classifier of embeddings can learn how a speaker varies
 
+OPEN_CHOICES = OpenChoices(
+    "readings_paper1",
+    shared={"svm_frames": ("c0", "silence", "scaled"), "gmm": ("c0", "silence")},
+    literal={"components": 12, "c0": False, "silence": "kept", "scaled": False},
+)
+# What a baseline may choose besides the choices that it shares with the Twin SVM.
+_OWN_CHOICES: dict[str, dict[str, Values]] = {
+    "svm_frames": {"gamma": [0.5, 1, 2]},
+    "gmm": {"components": [8, 12, 32, 64]},
+}
+# The paper gives no ridge, and eq. 11 and its text differ on the distance. These are tried on the default alone.
+_SOLVER_CHOICES = crossing({"epsilon": [2**-15, 2**-11, 2**-7, 2**-3, 2.0], "distance": ["absolute", "perpendicular"]})
 _MORE_ABLATIONS: dict[str, list[Labels]] = {
-    "twsvm": [
-        *[{"components": count} for count in (2, 4, 8, 16)],
-        {"distance": "perpendicular"},
-        {"planes": "both"},
-        {"epsilon": 1e-5},
-        {"epsilon": 1.0},
-    ],
-    "gmm": [{"components": count} for count in (1, 4, 32)],
+    "twsvm": [{"distance": "perpendicular"}, {"planes": "both"}, {"epsilon": 1e-5}, {"epsilon": 1.0}],
+    "gmm": [{"components": count} for count in (1, 4, 12)],
 }
 
 
@@ -61,24 +68,43 @@ def _batch(system: str) -> Batch:
     return "eq7" if system in ON_EMBEDDING else "comparison"
 
 
+def _sizes(total: int) -> list[int]:
+    """Fifths of the paper's number of speakers, or of all if there are fewer. All of them is the main job's size."""
+    return sorted({max(2, round(min(total, SPEAKERS) * fifths / 5)) for fifths in range(1, 6)} - {total})
+
+
+def _with_less_speech(factory: JobFactory, system: str, count: int) -> Job:
+    job = factory.side(system, _batch(system), "training_size", {"segments": count})
+    return replace(job, train_count=count, follows=factory.plain(system).name)
+
+
+def _with_fewer_speakers(factory: JobFactory, system: str, count: int) -> Job:
+    """The systems on frames are far slower and no claim rests on them here, so they get one draw."""
+    job = factory.side(system, _batch(system), "speaker_count", {"speakers": count})
+    draws = factory.settings.protocol.draws if system in ON_EMBEDDING else 1
+    return factory.in_groups(replace(job, follows=factory.plain(system).name), count, draws)
+
+
+def _one_component(factory: JobFactory) -> Iterator[Job]:
+    """The control that has no mixture in it, and so serves every reading's number of components."""
+    for job in factory.varied("twsvm", "eq7", "ablation", [{"components": 1}]):
+        yield replace(job, reading={key: value for key, value in job.reading.items() if key != "components"})
+
+
 def _table_i_jobs(factory: JobFactory, system: str) -> Iterator[Job]:
     """A column of Table I, with the runs behind the claims about data size."""
-    batch, total = _batch(system), len(factory.everyone)
-    main = factory.main(system, batch, strangers=False)
-    yield from factory.with_repeats(main)
+    batch, sizes = _batch(system), _sizes(len(factory.everyone))
+    yield from factory.with_repeats(factory.main(system, batch, strangers=False))
     for subset, sex in SEXES.items():
         members = tuple(speaker for speaker in factory.everyone if factory.sexes[speaker] == sex)
         if len(members) > 1:
             yield replace(factory.plain(system, batch), purpose="subset", variant={"subset": subset}, speakers=members)
     for count in range(1, min(factory.train_count, 12)):
-        job = factory.side(system, batch, "training_size", {"segments": count})
-        job = replace(job, train_count=count, follows=main.name)
-        yield from factory.with_repeats(job) if count == 1 and system in ("twsvm", "gmm") else [job]
-    counts = sorted({max(2, round(total * fifths / 5)) for fifths in range(1, 5)} - {total})
-    for count in counts:
-        job = factory.side(system, batch, "speaker_count", {"speakers": count})
-        job = replace(job, speakers=balanced(factory.sexes, count), follows=main.name)
-        yield from factory.with_repeats(job) if count == counts[0] and system == "twsvm" else [job]
+        job = _with_less_speech(factory, system, count)
+        yield from factory.with_repeats(job) if count == FEW_SEGMENTS and system in ("twsvm", "gmm") else [job]
+    for count in sizes:
+        job = _with_fewer_speakers(factory, system, count)
+        yield from factory.with_repeats(job) if count in (sizes[0], SPEAKERS) and system == "twsvm" else [job]
 
 
 def _sweep_jobs(factory: JobFactory) -> Iterator[Job]:
@@ -87,94 +113,131 @@ def _sweep_jobs(factory: JobFactory) -> Iterator[Job]:
     for system, kernel in product(factory.included(map(str, axes["system"])), axes["kernel"]):
         variants: list[Labels] = [{"kernel": kernel, "C": float(str(penalty))} for penalty in axes["C"]]
         for job in factory.varied(system, "sweep", "sweep", variants):
-            job = replace(job, keeps_validation=True)
-            yield from factory.with_repeats(job) if (system, kernel) == ("twsvm", "rbf") else [job]
+            yield replace(job, keeps_validation=True)
 
 
-def _by_test_size(run: StoredRun, job: Scores) -> dict[int, Estimate]:
-    """Fig. 5: identification on ever more of each speaker's segments, half from each sex."""
-    trials, sexes = job.trials["matched"], run.corpus.sexes
-    pairs = min(sexes.count("F"), sexes.count("M"))
-    labelled = [speaker for speaker, sex in enumerate(sexes) if sex]
-    chosen = [labelled[i] for i in balanced([sexes[s] for s in labelled], 2 * pairs)]
-    trials = trials.rows(np.isin(trials.speakers, chosen if pairs else trials.enrolled))
-    position = np.arange(len(trials.speakers)) - np.searchsorted(trials.speakers, trials.speakers)
-    sizes = sorted({max(1, round((position.max() + 1) * fifths / 5)) for fifths in range(1, 6)})
-    parts = (trials.rows(position < size) for size in sizes)
-    return {len(part.speakers): run.bootstrap.identification(part) for part in parts}
+def _at_papers_size(run: StoredRun) -> tuple[int, Estimate]:
+    """The Twin SVM among as many speakers as the paper had, or among all if there are no more."""
+    total = len(run.corpus.speakers)
+    job = run.find("speaker_count", "twsvm", speakers=SPEAKERS) if total > SPEAKERS else run.main("twsvm")
+    return min(total, SPEAKERS), run.identification(job)
 
 
-def _gmm_degrades_faster(run: StoredRun) -> Effects:
+def _own_figure(run: StoredRun) -> list[Effect]:
+    count, rate = _at_papers_size(run)
+    return [Effect(f"twsvm among {count} speakers", rate, TABLE_I["twsvm"]["all"] / 100)]
+
+
+def _against(rival: str, run: StoredRun) -> list[Effect]:
+    return gain("twsvm", {system: TABLE_I[system]["all"] for system in ("twsvm", rival)}, run)
+
+
+def _gmm_degrades_faster(run: StoredRun) -> list[Effect]:
+    count = run.reading.get("training_segments", FEW_SEGMENTS)
+
     def loss(system: str) -> Estimate:
-        return run.identification(run.main(system)) - run.identification(run.first("training_size", system))
+        return run.identification(run.main(system)) - run.identification(
+            run.find("training_size", system, segments=count)
+        )
 
-    return {"loss with one training segment, gmm minus twsvm": loss("gmm") - loss("twsvm")}
-
-
-def _fall_with_segments(run: StoredRun) -> Effects:
-    sizes = _by_test_size(run, run.main("twsvm"))
-    if len(sizes) < 2:
-        raise NotRunError
-    return {f"{max(sizes)} minus {min(sizes)} test segments": sizes[max(sizes)] - sizes[min(sizes)]}
+    return [Effect(f"loss with {count} training segment(s), gmm minus twsvm", loss("gmm") - loss("twsvm"))]
 
 
-def _fall_with_speakers(run: StoredRun) -> Effects:
-    few = run.first("speaker_count", "twsvm")
-    effect = run.identification(run.main("twsvm")) - run.identification(few)
-    return {f"{len(run.corpus.speakers)} minus {few.variant['speakers']} speakers": effect}
+def _fall_with_size(run: StoredRun) -> list[Effect]:
+    """Fig. 5 adds test segments. More of them for one model cannot change its mean rate, so they must be of more people."""
+    (count, rate), few = _at_papers_size(run), run.find("speaker_count", "twsvm")
+    return [Effect(f"{count} minus {few.variant['speakers']} speakers", rate - run.identification(few))]
 
 
-def _ten_is_best(run: StoredRun) -> Effects:
-    jobs = [job for job in run.select("sweep", "twsvm") if job.variant["kernel"] == "rbf"]
-    rates = {job.variant["C"]: run.identification(job) for job in jobs}
-    if (ten := rates.pop(10, None)) is None:
-        raise NotRunError
-    return {f"C = 10 minus C = {penalty:g}": ten - other for penalty, other in rates.items()}
+def _trains_faster(ours: str, rival: str, run: StoredRun) -> list[Effect]:
+    return speed_up("paper1", SPEAKERS, "training", ours, dict.fromkeys((ours, rival)), run)
 
 
-def _gmm_step_helps(run: StoredRun) -> Effects:
-    plain = [job for job in run.select("ablation", "twsvm") if job.variant == {"components": 1}]
-    full = run.identification(run.main("twsvm"))
-    return {"twsvm minus twsvm with one component": full - run.identification(plain[0])} if plain else {}
+def _gmm_step_helps(run: StoredRun) -> list[Effect]:
+    plain = run.identification(run.find("ablation", "twsvm", components=1))
+    return [Effect("twsvm minus twsvm with one component", run.identification(run.main("twsvm")) - plain)]
 
 
-def _trains_faster(ours: str, rival: str, run: StoredRun) -> Effects:
-    return speed_up(run.times("paper1"), ours, [rival], "training")
+CLAIMS = (
+    Claim(
+        name="twsvm_reaches_figure",
+        text="Twin SVM identifies at least the paper's 92.2%",
+        section="IV, Table I",
+        question="figure",
+        effects=_own_figure,
+        margin=TABLE_I["twsvm"]["all"] / 100,
+        unit="percent",
+    ),
+    Claim(
+        name="twsvm_beats_svm",
+        text="Twin SVM beats the SVM on embeddings",
+        section="IV, Table I",
+        effects=partial(_against, "svm"),
+    ),
+    Claim(
+        name="twsvm_beats_svm_frames",
+        text="Twin SVM beats the SVM on frames",
+        section="IV, Table I",
+        effects=partial(_against, "svm_frames"),
+    ),
+    Claim(
+        name="twsvm_near_gmm",
+        text="Twin SVM is almost as good as the GMM",
+        section="IV, Table I",
+        effects=partial(_against, "gmm"),
+        margin=-ALMOST_AS_GOOD,
+    ),
+    Claim(
+        name="gmm_degrades_faster",
+        text="The GMM degrades faster with less training speech",
+        section="IV",
+        effects=_gmm_degrades_faster,
+        further_choices={"training_segments": (1, 2, 3)},
+    ),
+    Claim(
+        name="slow_fall_speakers",
+        text="The rate falls slowly as the test grows",
+        section="IV, Fig. 5",
+        question="property",
+        effects=_fall_with_size,
+        margin=-FALLS_SLOWLY,
+    ),
+    Claim(
+        name="twsvm_trains_faster",
+        text="Twin SVM trains faster than the SVM",
+        section="I",
+        source="implied",
+        effects=partial(_trains_faster, "twsvm", "svm"),
+        unit="ratio",
+        timed=True,
+    ),
+    Claim(
+        name="twsvm_trains_faster_osqp",
+        text="Twin SVM trains faster than the SVM when both use OSQP",
+        section="I",
+        source="ours",
+        effects=partial(_trains_faster, "twsvm_osqp", "svm_osqp"),
+        unit="ratio",
+        timed=True,
+        has_readings=False,
+    ),
+    Claim(
+        name="gmm_step_helps",
+        text="A mixture makes a better embedding than one Gaussian",
+        section="III-A",
+        source="ours",
+        effects=_gmm_step_helps,
+    ),
+)
 
 
 class Paper1(StudyDesign):
     name = "paper1"
     paper = 1
     systems = SYSTEMS
-    time_table = TimeTable("paper1_times", "Time of paper 1's systems", "svm")
-    claims = (
-        Claim("twsvm_beats_svm", "Twin SVM beats the SVM on embeddings", partial(gain, "twsvm", ["svm"])),
-        Claim("twsvm_beats_svm_frames", "Twin SVM beats the SVM on frames", partial(gain, "twsvm", ["svm_frames"])),
-        Claim(
-            "twsvm_near_gmm", "Twin SVM is almost as good as the GMM", partial(gain, "twsvm", ["gmm"]), -ALMOST_AS_GOOD
-        ),
-        Claim("gmm_degrades_faster", "The GMM degrades faster with less training speech", _gmm_degrades_faster),
-        Claim(
-            "slow_fall_segments", "The rate falls slowly with more test segments", _fall_with_segments, -FALLS_SLOWLY
-        ),
-        Claim("slow_fall_speakers", "The rate falls slowly with more speakers", _fall_with_speakers, -FALLS_SLOWLY),
-        Claim(
-            "twsvm_trains_faster",
-            "Twin SVM trains faster than the SVM",
-            partial(_trains_faster, "twsvm", "svm"),
-            unit="ratio",
-            timed=True,
-        ),
-        Claim(
-            "twsvm_trains_faster_osqp",
-            "Twin SVM trains faster than the SVM when both use OSQP",
-            partial(_trains_faster, "twsvm_osqp", "svm_osqp"),
-            unit="ratio",
-            timed=True,
-        ),
-        Claim("c10_is_best", "C = 10 is best for Twin SVM", _ten_is_best, ties_hold=True),
-        Claim("gmm_step_helps", "The GMM step improves the embedding", _gmm_step_helps),
-    )
+    claims = CLAIMS
+    open_choices = OPEN_CHOICES
+    time_table = TimeTable("paper1_times", "Time of paper 1's systems", "svm", SPEAKERS)
 
     def jobs(self, factory: JobFactory) -> Iterator[Job]:
         for system in factory.included(SYSTEMS):
@@ -185,18 +248,60 @@ class Paper1(StudyDesign):
                 widths = dict.fromkeys(float(str(choice["gamma"])) for choice in choices if "gamma" in choice)
                 yield from factory.varied(system, batch, "kernel_width", ({"gamma": gamma} for gamma in widths))
             if system == "twsvm":
-                yield from factory.varied(system, batch, "ablation", [{"components": 1}])
+                yield from (again for job in _one_component(factory) for again in factory.with_repeats(job))
             if factory.extended:
                 yield from factory.varied(system, batch, "ablation", _MORE_ABLATIONS.get(system, ()))
         yield from _sweep_jobs(factory)
 
+    def claim_jobs(self, factory: JobFactory) -> Iterator[Job]:
+        yield from map(factory.plain, factory.included(SYSTEMS))
+        for system in factory.included(["twsvm", "gmm"]):
+            yield from (_with_less_speech(factory, system, count) for count in range(1, min(factory.train_count, 4)))
+        if factory.included(["twsvm"]):
+            sizes = _sizes(len(factory.everyone))
+            yield from (_with_fewer_speakers(factory, "twsvm", n) for n in sizes if n in (sizes[0], SPEAKERS))
+            yield from _one_component(factory)
+
+    def candidates(self, factory: JobFactory) -> Iterator[Job]:
+        for system in factory.included(SYSTEMS):
+            shared = {
+                key: values
+                for key, values in OPEN_CHOICES.axes.items()
+                if key in OPEN_CHOICES.shared.get(system, [key])
+            }
+            yield from factory.candidates(system, crossing(shared | _OWN_CHOICES.get(system, {})))
+        for system in factory.included(["twsvm"]):
+            yield from factory.candidates(system, _SOLVER_CHOICES)
+
     def timings(self, factory: JobFactory) -> list[TimingJob]:
-        jobs = {system: factory.plain(system, _batch(system)) for system in factory.included(SYSTEMS)}
-        for system in factory.included(ON_EMBEDDING):
-            if "solver" in (description := jobs[system].description).short_keys:
-                jobs[f"{system}_osqp"] = replace(jobs[system], description=description.vary({"solver": "osqp"}))
-        timing = factory.settings.timing
-        return [TimingJob(jobs, balanced(factory.sexes, timing.speakers), timing.repeats)] if jobs else []
+        """The core study times only what the claim is about: training the two classifiers of the embedding."""
+
+        def timed(under: JobFactory, systems: Sequence[str]) -> list[TimedSystem]:
+            return [
+                TimedSystem(name, under.plain(name, _batch(name)), under.reading) for name in under.included(systems)
+            ]
+
+        size, pair = factory.settings.timing.speakers or SPEAKERS, timed(factory, ON_EMBEDDING)
+        timings = [factory.timing(pair, size, ("training",))]
+        if factory.extended:
+            solved = [each for each in pair if "solver" in each.job.description.short_keys]
+            with_osqp = [TimedSystem(f"{each.label}_osqp", each.job, changes={"solver": "osqp"}) for each in solved]
+            timings = [factory.timing(timed(factory, SYSTEMS) + with_osqp, size)]
+        timings += [factory.timing(pair, larger, ("training",)) for larger in factory.larger_sizes(size)]
+        in_readings = [each for under in self.in_each_reading(factory) for each in timed(under, ON_EMBEDDING)]
+        return [each for each in (*timings, factory.timing(in_readings, size, ("training",))) if each.systems]
+
+    def notes(self, run: StoredRun) -> list[str]:
+        """Section IV calls C = 10 optimal. A bound that no multiplier reaches is no part of the solution."""
+        for job in run.select("main", "twsvm"):
+            penalty = section(checked(list[object], job.recipe["chains"], "chains")[0], "chains")["back_end"]
+            bound = checked(float, section(penalty, "back_end").get("C", 0), "C")
+            if job.largest_multiplier is not None and job.largest_multiplier < bound:
+                return [
+                    f"Section IV calls C = 10 optimal. On {run.corpus.label} no multiplier of the Twin SVM is above "
+                    f"{job.largest_multiplier:.2g}, so every C from there up gives the very same model, and none is best."
+                ]
+        return []
 
     def results(self, run: StoredRun) -> Iterator[Result]:
         yield from super().results(run)
@@ -207,15 +312,18 @@ class Paper1(StudyDesign):
                 yield from results_of(
                     job, "paper1_table1", "matched", rate, variant={}, subset=subset, published=published
                 )
-            for size, estimate in _by_test_size(run, main).items():
-                yield from results_of(
-                    main, "test_size", "matched", {"identification": estimate}, variant={"segments": size}
-                )
             yield from results_of(main, "training_size", "matched", rate, variant={"segments": run.corpus.train_count})
-            yield from results_of(
-                main, "speaker_count", "matched", rate, variant={"speakers": len(run.corpus.speakers)}
-            )
-            for purpose in ("training_size", "speaker_count", "kernel_width", "ablation", "sweep"):
+            by_size = {
+                checked(int, job.variant["speakers"], "speakers"): job
+                for job in run.select("speaker_count", main.system)
+            }
+            for count, job in (by_size | {len(run.corpus.speakers): main}).items():
+                rate = {"identification": run.identification(job)}
+                yield from results_of(job, "speaker_count", "matched", rate, variant={"speakers": count})
+                yield from results_of(
+                    job, "test_size", "matched", rate, variant={"segments": count * run.corpus.test_count}
+                )
+            for purpose in ("training_size", "kernel_width", "ablation", "sweep"):
                 for job in run.select(purpose, main.system):
                     yield from identification_results(run, job, purpose)
 
@@ -228,7 +336,9 @@ class Paper1(StudyDesign):
             ("speaker_count", "Identification by the number of speakers"),
             ("training_size", "Identification by the number of training segments a speaker"),
         ):
-            yield Pivot(name, title, sorted(where(results, name), key=lambda result: result.size), [SETTING], [SYSTEM])
+            sizes = sorted(where(results, name), key=lambda result: result.size)
+            note = "" if name == "training_size" else "Means over random groups of speakers, each enrolled by itself."
+            yield Pivot(name, title, sizes, [SETTING], [SYSTEM], note)
         note = "gamma is in units of one over the dimensions."
         widths = where(results, "kernel_width")
         yield Pivot("kernel_width", "Identification by kernel width", widths, [SETTING], [SYSTEM, CONDITION], note)

@@ -14,9 +14,9 @@ from twinvoice.systems.settings import Settings
 def _extracted_ahead(settings: Settings, jobs: Sequence[Job]) -> dict[str, SystemInput]:
     """The named features and embeddings that these jobs use.
 
-    What only the batch `others` uses is made when it is needed, so that adding a system retrains no other.
+    What only `others` or `readings` uses is made when it is needed, so that adding a system retrains no other.
     """
-    used = {each for job in jobs if job.batch != "others" for each in job.description.inputs}
+    used = {each for job in jobs if job.batch not in ("others", "readings") for each in job.description.inputs}
     used |= {each.without_embedding() for each in used}
     entries = (*settings.features.items(), *settings.embeddings.items())
     named = {name: settings.catalogue.input(name) for name, entry in entries if entry.get("kind") != "function"}
@@ -27,7 +27,7 @@ def plan(settings: Settings, sexes: Sequence[str]) -> dict[str, Task]:
     """Tasks by name, for a corpus whose speakers have these sexes. A wrong key or value is refused here."""
     corpus, folds, designs = settings.corpus, settings.protocol.folds, studies()
     factory = JobFactory(settings, sexes, settings.segmentation.train_count)
-    jobs = [job for study in designs for job in study.jobs(factory)]
+    jobs = [job for study in designs for job in study.all_jobs(factory)]
     inputs = _extracted_ahead(settings, jobs)
     tasks = {"segment": Task(SegmentTask(settings.segmentation, corpus.drop_short, corpus.label, corpus.credit))}
     for family in FAMILIES:

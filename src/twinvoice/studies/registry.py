@@ -9,6 +9,7 @@ _MODULES = [
     "paper1",
     "paper2",
     "ours",
+    "controls",
 ]
 
 

@@ -19,17 +19,18 @@ class Protocol:
     folds: Annotated[int, Range(2, 20)]
     stranger_folds: Annotated[int, Range(2, 20)]
     repeats: Annotated[int, Range(2, 1000)]
+    draws: Annotated[int, Range(1, 1000)] = 10
 
 
 @dataclass(frozen=True)
 class Timing:
-    speakers: Annotated[int, Range(2, 100_000)]
+    speakers: Annotated[int, Range(2, 100_000)] | None  # by default, as many as each paper had
     repeats: Annotated[int, Range(2, 1000)]
 
 
 @dataclass(frozen=True)
 class Settings:
-    study: Literal["core", "extended"]
+    study: Literal["core", "extended", "full"]
     seed: Seed
     include: tuple[str, ...] | str | None
     corpus: CorpusSettings
