@@ -1,9 +1,8 @@
 import numpy as np
 import pytest
-import soundfile
 
 from tests.helpers import noise, write
-from twinvoice.corpora import audio
+from twinvoice.corpora import audio, decoding, spans
 from twinvoice.corpora.manifest import Pcm, Recording
 from twinvoice.corpora.takes import Take
 from twinvoice.errors import TwinvoiceError
@@ -61,7 +60,7 @@ def test_headerless_samples_follow_the_stated_layout(tmp_path, order, dtype):
 
 
 def test_segments_of_a_long_file_join_up_across_blocks(tmp_path, monkeypatch):
-    monkeypatch.setattr(audio, "BLOCK_SAMPLES", 7001)
+    monkeypatch.setattr(spans, "BLOCK_SAMPLES", 7001)
     path = write(tmp_path / "a.wav", noise(6), subtype="FLOAT")
     for got, expected in zip(heard(path, 2), np.split(noise(6), 3), strict=True):
         assert np.corrcoef(got, expected)[0, 1] > 0.999
@@ -101,6 +100,12 @@ def test_unusable_audio_is_named(tmp_path, content, cause):
 def test_a_file_past_the_limit_is_refused_before_it_is_read(tmp_path, monkeypatch):
     with (path := tmp_path / "long.raw").open("wb") as file:
         file.truncate(2 * 8000 * 3600 * 5)
-    monkeypatch.delattr(soundfile.SoundFile, "read")
+    monkeypatch.delattr(decoding, "_as_floats")
     with pytest.raises(TwinvoiceError, match="limit of 4 hours"):
         heard(path, pcm=Pcm(8000))
+
+
+def test_a_compressed_file_is_stopped_at_the_limit(tmp_path, monkeypatch):
+    monkeypatch.setattr(spans, "MAX_HOURS", 1 / 3600)
+    with pytest.raises(TwinvoiceError, match="longer than the limit"):
+        heard(write(tmp_path / "long.flac", noise(2)))

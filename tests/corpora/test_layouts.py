@@ -3,8 +3,9 @@ from pathlib import Path
 
 import pytest
 
-from twinvoice.corpora.layouts import find_recordings
+from twinvoice.corpora.layouts import StatedPcm, find_recordings
 from twinvoice.corpora.manifest import Pcm
+from twinvoice.corpora.prepare import verify
 from twinvoice.errors import TwinvoiceError
 
 
@@ -45,11 +46,40 @@ def test_pda_channels_are_one_utterance_even_in_speaker_folders(tmp_path):
     assert listed(tmp_path, "speaker", "utterance") == [("01", "001"), ("01", "001"), ("02", "003")]
 
 
-def test_ahumada_and_gaudi_names_give_speaker_and_rate(tmp_path):
-    touch(tmp_path, "AHUMADA/003M1D00.WAV", "GAUDI/003T1D00.WAV")
-    expected = [("ahumada-003", "M", Pcm(16000, 20)), ("gaudi-003", "F", Pcm(8000, 20))]
+def test_pdas_and_pdam_are_never_merged(tmp_path, notices):
+    touch(tmp_path, "PDAs/04/PDAs04_001_1.wav", "PDAm/16k/04/PDAm04_001_1.wav", "PDAm/16k/04/pdam04_002_1.WAV")
+    assert listed(tmp_path, "name") == [("PDAs/04/PDAs04_001_1.wav",)]
+    assert "2 PDAm files; corpus.layout=pdam" in notices.text
+    assert listed(tmp_path, "path", layout="pdam") == listed(tmp_path / "PDAm", "path")
+
+
+@pytest.mark.parametrize(
+    ("men", "women"),
+    [("AHUMADA", "GAUDI"), ("Ahumada_25", "Gaudi_25"), ("ahumada-gaudi/BD ahumada/M1", "ahumada-gaudi/Gaudí25/M1")],
+)
+def test_ahumada_and_gaudi_names_give_speaker_and_rate(tmp_path, notices, men, women):
+    touch(tmp_path, f"{men}/003M1D00.WAV", f"{women}/003M1D00.WAV", f"{women}/003T1D00.WAV")
+    expected = [("ahumada-003", "M", Pcm(16000, 20)), ("gaudi-003", "F", Pcm(16000, 20))]
     assert listed(tmp_path, "speaker", "sex", "pcm") == expected
-    assert listed(tmp_path, "pcm", pcm={"byte_order": "big"})[1] == (Pcm(8000, 20, "big"),)
+    assert "1 8 kHz files; corpus.layout=ahumada_telephone" in notices.text
+    telephone = listed(tmp_path, "pcm", layout="ahumada_telephone", pcm=StatedPcm(byte_order="big"))
+    assert telephone == [(Pcm(8000, 20, "big"),)]
+
+
+def test_ahumada_numbers_in_unknown_folders_are_not_merged(tmp_path):
+    touch(tmp_path, "hombres/001M1A00.WAV", "mujeres/001M1A00.WAV")
+    with pytest.raises(TwinvoiceError, match="may be two people"):
+        find_recordings(tmp_path)
+
+
+def test_speakers_may_lie_deeper(tmp_path):
+    touch(tmp_path, "train/ann/1.wav", "test/ann/x/2.m4a", "test/bob/1.mov", "doc/notes/a.txt")
+    assert listed(tmp_path, "speaker", speaker_depth=2) == [("ann",), ("bob",), ("ann",)]
+    with pytest.raises(TwinvoiceError, match="not inside a speaker's folder"):
+        find_recordings(tmp_path, speaker_depth=3)
+    touch(tmp_path, "leeds/ann/1.wav")
+    with pytest.raises(TwinvoiceError, match="one speaker or two"):
+        find_recordings(tmp_path, speaker_depth=2)
 
 
 def kaldi(root, **files):
@@ -65,12 +95,27 @@ def test_kaldi_folder(tmp_path):
     assert listed(tmp_path, "speaker", "sex", "start", "end") == [("x", "F", 0, 2.5), ("y", "M", 3, None)]
 
 
+def test_kaldi_segments_take_any_number_and_a_channel_and_skip_the_tiny(tmp_path, notices):
+    segments = "u1 r1 .5 +2. 1\nu2\tr1 6.25e-05 1.2E+01\nu3 r2 3 3.05\nu4 r2 4 4\n"
+    kaldi(tmp_path, segments=segments, utt2spk="u1 x\nu2 y\nu3 y\nu4 y\n")
+    expected = [("a b.wav", 0.5, 2, 1), ("a b.wav", 6.25e-5, 12, None)]
+    assert listed(tmp_path, "name", "start", "end", "channel") == expected
+    assert "skipped 2 segment(s) of 0.1 s or less: u3, u4" in notices.text
+
+
+def test_kaldi_calls_in_gsm(inputs, notices):
+    recordings = verify(find_recordings(inputs / "kaldi"))
+    assert [each.speaker for each in recordings] == ["121", "121", "237", "237"]
+    assert [each.seconds for each in recordings] == pytest.approx([11.5, 12, 12, 11.9], abs=0.01)
+    assert "skipped 1 " in notices.text
+
+
 @pytest.mark.parametrize(
     ("files", "cause"),
     [
         ({"wav.scp": "r1 touch ran |\nr2 c.wav\n"}, "r1 is a piped command"),
         ({"utt2spk": "r1 x\n"}, "r2 lacks"),
-        ({"segments": "r1 r1 3 2\nr2 r2 0 1\n"}, "r1 needs"),
+        *(({"segments": f"r1 r1 {times}\nr2 r2 0 1\n"}, "r1 needs") for times in ("3 2", "nan 2", "0 inf", "0 1 A")),
     ],
 )
 def test_kaldi_faults_are_named(tmp_path, monkeypatch, files, cause):
@@ -108,6 +153,8 @@ def test_manifests_as_spreadsheets_save_them(tmp_path, saved):
     [
         ("file,who\na.wav,x\n", "no header"),
         ("path,speaker\ngone.wav,x\n", "line 2: no such file"),
+        ('path,speaker,text\na.wav,x,"Open\na.wav,y,b\n', "line 2: a quote"),
+        ('path,speaker,text\na.wav,x,"Open\na.wav,y,b\na.wav,z,shut"\n', "line 2: a quote"),
         ("path,speaker\na.wav,\n", "line 2: no speaker"),
         ("path,speaker\na.wav,Doe, J\n", "line 2: more cells"),
         ("path,speaker,role\na.wav,x,dev\n", "line 2: role"),
@@ -119,3 +166,39 @@ def test_manifest_faults_are_named(tmp_path, text, cause):
     (tmp_path / "m.csv").write_text(text)
     with pytest.raises(TwinvoiceError, match=cause):
         find_recordings(tmp_path / "m.csv")
+
+
+@pytest.mark.parametrize(
+    "texts",
+    [
+        ['"He began', "plain", "plain"],
+        ['"He began', "plain", 'and ended."'],
+        ["plain", "plain", '"He began'],
+        ['"Yes," he said', '5" disk', '"'],
+        ['"Two\nlines, ""quoted"""', "plain", "plain"],
+    ],
+)
+@pytest.mark.parametrize("row", ["{path}\t{speaker}\t{text}", "{text}\t{path}\t{speaker}"])
+def test_quotes_in_a_tsv_file_lose_no_row(tmp_path, texts, row):
+    touch(tmp_path, "a.wav")
+    lines = [row.format(path="a.wav", speaker=name, text=text) for name, text in zip("xyz", texts, strict=True)]
+    (tmp_path / "m.tsv").write_text("\n".join([row.format(path="path", speaker="speaker", text="text"), *lines]))
+    assert listed(tmp_path / "m.tsv", "speaker") == [("x",), ("y",), ("z",)]
+
+
+def test_a_transcript_that_opens_a_quote(inputs):
+    assert len(set(listed(inputs / "open-quote.tsv", "speaker"))) == 5
+
+
+@pytest.mark.parametrize("name", ["Ñuño", "Åsa", "Łukasz", "李", "Ørjan", "Çağrı", "Дима", "Ó"])  # noqa: RUF001
+@pytest.mark.parametrize("encoding", ["utf-8", "utf-16", "utf-16-le"])
+def test_names_survive_in_unicode(tmp_path, name, encoding):
+    touch(tmp_path, f"{name}/0.wav", "Anna/0.wav")
+    (tmp_path / "m.csv").write_text(f"path,speaker\n{name}/0.wav,{name}\nAnna/0.wav,Anna\n", encoding)
+    assert listed(tmp_path / "m.csv", "speaker") == [(name,), ("Anna",)]
+
+
+def test_an_absolute_path_is_named_from_the_manifest(tmp_path):
+    touch(tmp_path, "audio/a.wav", "lists/m.csv")
+    (tmp_path / "lists" / "m.csv").write_text(f"path,speaker\n{tmp_path}/audio/a.wav,x\n")
+    assert listed(tmp_path / "lists" / "m.csv", "name") == [("../audio/a.wav",)]

@@ -54,16 +54,30 @@ def test_one_long_recording_is_divided_in_time():
     assert make_folds(Take.whole(spoken("a", [27]), 9, 16000), 3, 6.0)[1].training == ((0, 1), (2, 3))
 
 
-def test_too_little_speech_lists_everyone_with_settings_that_fit():
+def test_too_little_speech_leads_with_settings_that_fit():
     recordings = spoken("rich", [10] * 20) + spoken("007", [5] * 8) + spoken("NA", [4] * 6)
-    with pytest.raises(TwinvoiceError, match=r"'007' has 40.0 s in 8.*'NA' has 24.0 s in 6") as caught:
+    with pytest.raises(
+        TwinvoiceError, match=r"^too little speech: set segments.*'007' has 40.0 s in 8.*'NA' has 24.0 s in 6"
+    ) as caught:
         segment(recordings, Segmentation())
     assert "rich" not in str(caught.value)
     advice = {
         key: float(v) if "seconds" in key else int(v)
-        for key, v in re.findall(r"segments\.(\w+)=(\S+)", str(caught.value))
+        for key, v in re.findall(r"segments\.(\w+)=(\d+(?:\.\d+)?)", str(caught.value))
     }
     assert len(segment(recordings, Segmentation(**advice)).speakers) == 3
+
+
+def test_speakers_with_too_little_speech_can_be_left_out(notices):
+    rich = spoken("a", [10] * 20) + spoken("b", [10] * 20)
+    poor = [each for n in range(200) for each in spoken(f"poor{n}", [1], rate=8000)]
+    with pytest.raises(TwinvoiceError, match=r"^too little speech: .*corpus.drop_short=true. 200 of 202") as caught:
+        segment(rich + poor, Segmentation())
+    assert len(str(caught.value)) < 350
+    assert segment(rich + poor, Segmentation(), drop_short=True) == segment(rich, Segmentation())
+    assert all(each.speaker in notices.text for each in poor)
+    with pytest.raises(TwinvoiceError, match="too little speech: add recordings"):
+        segment(rich[:20] + poor, Segmentation(), drop_short=True)
 
 
 @pytest.mark.parametrize("same", [{"pcm_md5": "a0-0"}, {"utterance": "0"}, {"path": "a0-0", "start": 30.0}])

@@ -17,12 +17,17 @@ _OGG_FIRST_PAGE = b"OggS\0\x02"
 
 
 def _read(file: BinaryIO, position: int, count: int) -> bytes:
+    resume = file.tell()  # FFmpeg may be reading the same file
     file.seek(max(position, 0))
-    return file.read(count + min(position, 0))
+    data = file.read(count + min(position, 0))
+    file.seek(resume)
+    return data
 
 
 def _size(file: BinaryIO) -> int:
-    return file.seek(0, io.SEEK_END)
+    resume, size = file.tell(), file.seek(0, io.SEEK_END)
+    file.seek(resume)
+    return size
 
 
 def wav_end(file: BinaryIO) -> int | None:
@@ -38,14 +43,18 @@ def wav_end(file: BinaryIO) -> int | None:
     return None
 
 
+def _begins_a_chunk(file: BinaryIO, position: int) -> bool:
+    header = _read(file, position, 8)
+    fits = header.startswith((b"ID3", b"TAG")) or position + int.from_bytes(header[4:], "little") <= _size(file)
+    return fits and _CHUNK_NAME.match(header) is not None
+
+
 def wav_goes_on(file: BinaryIO) -> bool:
     """Whether samples follow the stated end, as when a recorder stopped before updating the header."""
     end = wav_end(file)
     if end is None or _size(file) < end + _SLACK:
         return False
-    header = _read(file, end, 8)
-    fits = header.startswith((b"ID3", b"TAG")) or end + int.from_bytes(header[4:], "little") <= _size(file)
-    return not (_CHUNK_NAME.match(header) and fits)
+    return not (_begins_a_chunk(file, end) or _begins_a_chunk(file, end - 1))  # not all writers pad to an even size
 
 
 def is_cut_off(file: BinaryIO, container: str, first_packet: int) -> bool:

@@ -5,8 +5,9 @@ import re
 from collections.abc import Generator, Iterator
 from fractions import Fraction
 from itertools import groupby
+from math import inf
 from pathlib import Path
-from typing import TYPE_CHECKING, BinaryIO, NamedTuple
+from typing import TYPE_CHECKING, BinaryIO, NamedTuple, cast
 
 import numpy as np
 
@@ -29,9 +30,11 @@ _CONTAINERS = (
 _OPTIONS = {
     "format_whitelist": _CONTAINERS,
     "protocol_whitelist": "none",
-    "max_probe_packets": "1",  # searching a WAV file's samples for another format takes longer than reading them
-    "max_size": "32768",  # of a packet of WAV
+    # FFmpeg searches the first packets of a WAV file for another format, which takes longer than reading them all.
+    "max_probe_packets": "1",
+    "max_size": "16384",
 }
+_SAMPLE_TYPES = {"u8": "u1", "s16": "i2", "s32": "i4", "s64": "i8", "flt": "f4", "dbl": "f8"}
 _STATE_THEIR_LENGTH = ("aiff", "matroska", "mov", "nistsphere")
 _LENGTH_SLACK = 0.5  # seconds
 _ID3_TAG = re.compile(rb"ID3[\x02-\x04]\0")
@@ -43,8 +46,12 @@ class Chunk(NamedTuple):
     start: Fraction  # seconds into the file
 
 
-class _DamageError(Exception):
+class _UnusableError(Exception):
     """Its message says what is wrong with the file."""
+
+
+def too_long(where: str) -> TwinvoiceError:
+    return TwinvoiceError(f"{where}: longer than the limit of {MAX_HOURS} hours; split it")
 
 
 class _From(io.FileIO):
@@ -76,7 +83,6 @@ def _open(file: BinaryIO, pcm: Pcm | None) -> "InputContainer":
         layout = "s16le" if pcm.byte_order == "little" else "s16be"
     elif containers.wav_goes_on(file):
         options["ignore_length"] = "1"
-    file.seek(0)
     return av.open(file, "r", layout, container_options=options, metadata_errors="ignore")
 
 
@@ -85,17 +91,26 @@ class _Part:
 
     def __init__(self, file: BinaryIO, container: "InputContainer") -> None:
         if not container.streams.audio:
-            raise _DamageError("it has no sound track")
+            raise _UnusableError("has no sound track")
         self.file, self.container = file, container
         self.kind = container.format.name.split(",")[0]
         self.stream: AudioStream = container.streams.audio[0]
         if self.stream.codec_context is None:
-            raise _DamageError("its codec is unknown")
-        self.stream.codec_context.options = {"err_detect": "crccheck+explode" if self.kind == "flac" else "careful"}
+            raise _UnusableError("cannot be decoded, as its codec is unknown; convert it to WAV or FLAC")
+        if self.kind == "flac":
+            self.stream.codec_context.options = {"err_detect": "crccheck+explode"}
+        self.stream.codec_context.thread_count = 1  # files are read side by side instead
         self.tick = float(self.stream.time_base or 0)
         self.first: Packet | None = None
         self.last: Packet | None = None
         self.next_file: int | None = None  # in bytes
+
+    @property
+    def certain_seconds(self) -> float:
+        """The length that the size of an uncompressed file proves; zero for any other file."""
+        if not self.stream.codec_context.name.startswith("pcm_") or len(self.container.streams) > 1:
+            return 0.0
+        return 8 * (self.container.size or 0) / (self.stream.bit_rate or inf)
 
     def seek(self, seconds: float) -> bool:
         """Go to `seconds` or just before, if this format can do so to the sample."""
@@ -118,7 +133,7 @@ class _Part:
         else:
             hole = lost > (0.1 if self.kind == "ogg" else 0.001)
         if hole:
-            raise _DamageError(f"{lost:.1f} s are missing at {self._end_of(before):.1f} s")
+            raise _UnusableError(f"damaged: {lost:.1f} s are missing at {self._end_of(before):.1f} s")
 
     def _packets(self) -> Iterator["Packet"]:
         import av
@@ -127,7 +142,7 @@ class _Part:
             for packet in self.container.demux(self.stream):
                 if not packet.size:
                     continue
-                if self.kind == "mp3" and (tag := _ID3_TAG.search(bytes(packet))) and not _is_mp3_frame(packet):
+                if self.kind == "mp3" and (tag := _tag_in(bytes(packet))):
                     self.next_file = (packet.pos or 0) + tag.start()
                     return
                 if self.last is not None and self.kind in ("flac", "ogg", "matroska"):
@@ -160,7 +175,7 @@ class _Part:
         decoder, unreadable = self.stream.codec_context, None
         for packet in self._packets():
             if unreadable is not None:
-                raise _DamageError(f"it is unreadable at {unreadable:.1f} s")
+                raise _UnusableError(f"damaged: it cannot be decoded at {unreadable:.1f} s")
             try:
                 yield from decoder.decode(packet)
             except av.FFmpegError:
@@ -173,48 +188,56 @@ class _Part:
         reached = self._end_of(self.last)
         ends_early = reached + _LENGTH_SLACK < self._stated_seconds() < MAX_HOURS * 3600
         if broken_end or ends_early or containers.is_cut_off(self.file, self.kind, self.first.pos or 0):
-            raise _DamageError(f"it is cut off at {reached:.1f} s")
+            raise _UnusableError(f"damaged: it is cut off or cannot be decoded at {reached:.1f} s")
 
 
-def _is_mp3_frame(packet: "Packet") -> bool:
-    return bytes(packet).startswith(b"\xff")
+def _tag_in(packet: bytes) -> re.Match[bytes] | None:
+    """The tag that opens another MP3 file, in a packet that is no frame of sound."""
+    return None if packet.startswith(b"\xff") else _ID3_TAG.search(packet)
 
 
-def _as_floats(pieces: list[np.ndarray], channels: int, planar: bool) -> np.ndarray:
-    joined = np.concatenate(pieces, axis=1)
-    samples = (joined if planar else joined.reshape(-1, channels).T).astype(np.float32, copy=False)
-    if joined.dtype == np.uint8:
+def _as_floats(frames: list["AudioFrame"]) -> np.ndarray:
+    """Frames of one format, channels by time. This is several times faster than their own `to_ndarray`."""
+    form, channels = frames[0].format, frames[0].layout.nb_channels
+    dtype = np.dtype(_SAMPLE_TYPES[form.packed.name])
+    width = 1 if form.is_planar else channels
+    pieces = [[np.frombuffer(cast(bytes, plane), dtype, frame.samples * width) for plane in frame.planes] for frame in frames]
+    planes = [np.concatenate(plane, dtype=np.float32) for plane in zip(*pieces, strict=True)]
+    samples = np.stack(planes) if len(planes) > 1 else planes[0].reshape(-1, channels).T
+    if dtype == np.uint8:
         samples -= 128
-    if joined.dtype.kind != "f":
-        samples *= np.float32(2.0 ** (1 - 8 * joined.itemsize))
+    if dtype.kind != "f":
+        samples *= np.float32(2.0 ** (1 - form.bits))
     return samples
 
 
-def _chunks(frames: Iterator["AudioFrame"], position: Fraction | None) -> Generator[Chunk, None, Fraction]:
-    """Frames gathered into chunks. Returns where they end; with no `position`, the first frame gives it."""
-    for (rate, channels, form), run in groupby(frames, lambda f: (f.rate, f.layout.nb_channels, f.format.name)):
-        pieces, length = [], 0
+def _batches(frames: Iterator["AudioFrame"]) -> Iterator[list["AudioFrame"]]:
+    for _, run in groupby(frames, lambda frame: (frame.rate, frame.layout.nb_channels, frame.format.name)):
+        batch, length = [], 0
         for frame in run:
-            if position is None:
-                position = Fraction(frame.pts or 0, rate)
-            pieces.append(frame.to_ndarray())
+            batch.append(frame)
             length += frame.samples
             if length >= _CHUNK_SAMPLES:
-                yield Chunk(_as_floats(pieces, channels, form.endswith("p")), rate, position)
-                pieces, length, position = [], 0, position + Fraction(length, rate)
-        if pieces and position is not None:
-            yield Chunk(_as_floats(pieces, channels, form.endswith("p")), rate, position)
-            position += Fraction(length, rate)
-    return position or Fraction(0)
+                yield batch
+                batch, length = [], 0
+        if batch:
+            yield batch
 
 
-def _parts(path: str, pcm: Pcm | None, start: float) -> Iterator[Chunk]:
+def _parts(path: str, pcm: Pcm | None, start: float, whole: bool) -> Iterator[Chunk]:
     offset, position = pcm.offset if pcm else 0, Fraction(0)
     while True:
         with _From(path, offset) as file, _open(file, pcm) as container:
             part = _Part(file, container)
+            if whole and part.certain_seconds > MAX_HOURS * 3600:
+                raise too_long(path)
             moved = start > 0 and position == 0 and part.seek(start)
-            position = yield from _chunks(part.frames(), None if moved else position)
+            for batch in _batches(part.frames()):
+                samples, rate = _as_floats(batch), batch[0].rate
+                if moved:
+                    position, moved = Fraction(batch[0].pts or 0, rate), False
+                yield Chunk(samples, rate, position)
+                position += Fraction(samples.shape[1], rate)
         if not part.next_file:
             return
         offset += part.next_file
@@ -230,18 +253,21 @@ def _check_file(path: str, pcm: Pcm | None) -> None:
         raise TwinvoiceError(f"{path}: headerless audio needs corpus.pcm.rate")
 
 
-def decode(path: str, pcm: Pcm | None = None, start: float = 0.0) -> Generator[Chunk, None, None]:
-    """The first sound track of a file, from `start` seconds or earlier. Rate and channels may change on the way."""
+def decode(path: str, pcm: Pcm | None = None, start: float = 0.0, whole: bool = False) -> Generator[Chunk, None, None]:
+    """The first sound track of a file, from `start` seconds or earlier. Rate and channels may change on the way.
+
+    If the `whole` file is to be one recording, a file that is plainly too long for that is refused at once.
+    """
     import av
 
     _check_file(path, pcm)
     try:
-        for chunk in _parts(path, pcm, start):
+        for chunk in _parts(path, pcm, start, whole):
             if not MIN_RATE <= chunk.rate <= MAX_RATE:
                 raise TwinvoiceError(f"{path}: {chunk.rate} Hz is outside the limits, {MIN_RATE} to {MAX_RATE} Hz")
             yield chunk
-    except _DamageError as error:
-        raise TwinvoiceError(f"{path}: damaged, and cannot be decoded: {error}") from error
+    except _UnusableError as error:
+        raise TwinvoiceError(f"{path}: {error}") from error
     except av.FFmpegError as error:
         raise TwinvoiceError(f"{path}: damaged or not audio, and cannot be decoded ({error.strerror})") from error
     except OSError as error:

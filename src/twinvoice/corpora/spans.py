@@ -7,7 +7,7 @@ from typing import NamedTuple
 
 import numpy as np
 
-from twinvoice.corpora.decoding import MAX_HOURS, Chunk, decode
+from twinvoice.corpora.decoding import MAX_HOURS, Chunk, decode, too_long
 from twinvoice.corpora.manifest import Recording
 from twinvoice.errors import TwinvoiceError
 
@@ -49,7 +49,7 @@ class _Span:
         stop = length if everything else length - length % BLOCK_SAMPLES
         if not stop:
             return
-        held = np.concatenate(self._held, axis=1)
+        held = np.concatenate(self._held, axis=1) if len(self._held) > 1 else self._held[0]
         if not np.isfinite(held).all():
             raise TwinvoiceError(f"{self.recording.where}: holds NaN or infinite samples")
         for first in range(0, stop, BLOCK_SAMPLES):
@@ -68,7 +68,7 @@ class _Span:
         first = round(recording.start * rate) - offset
         last = inf if recording.end is None else round(recording.end * rate) - offset
         if min(last, length) - first > MAX_HOURS * 3600 * rate:
-            raise too_long(recording)
+            raise too_long(recording.where)
         if piece := range(max(first, 0), int(min(last, length))):
             self._held.append(samples[:, piece.start : piece.stop])
         self._rate, self.finished = rate, last <= length
@@ -81,10 +81,6 @@ class _Span:
         self.finished = True
 
 
-def too_long(recording: Recording) -> TwinvoiceError:
-    return TwinvoiceError(f"{recording.where}: longer than the limit of {MAX_HOURS} hours; split it")
-
-
 class FileReader:
     """Reads each of its recordings once. Those asked for out of the order of time wait in memory."""
 
@@ -93,7 +89,8 @@ class FileReader:
         self._waiting = deque(sorted(self._spans, key=lambda span: span.recording.start))
         self._open: list[_Span] = []
         earliest = self._waiting[0].recording
-        self._chunks = decode(earliest.path, earliest.pcm, earliest.start)
+        whole = earliest.start == 0 and earliest.end is None
+        self._chunks = decode(earliest.path, earliest.pcm, earliest.start, whole)
         self._reached = 0.0
 
     def _advance(self) -> None:

@@ -12,7 +12,7 @@ from twinvoice.corpora.manifest import Recording
 from twinvoice.errors import TwinvoiceError
 from twinvoice.storage import digest
 
-_INSIDE = 5e-5  # seconds
+_INSIDE = 1e-4  # seconds; more than a cut is moved by rounding to a sample
 
 
 @dataclass(frozen=True)
@@ -57,14 +57,14 @@ class Take:
     def _sound_edges(self) -> np.ndarray:
         return np.cumsum([0, *(recording.sound_seconds for recording in self.recordings)])
 
-    def _sound_cuts(self) -> np.ndarray:
-        """Where each segment begins and the last ends, in seconds of sound."""
-        return np.interp(np.arange(self.count + 1), self.edges, self._sound_edges)
+    def _cuts(self) -> np.ndarray:
+        """Where each segment begins and the last ends, in samples of sound."""
+        return np.rint(np.interp(np.arange(self.count + 1), self.edges, self._sound_edges) * self.rate).astype(int)
 
     def origins(self) -> list[Origin]:
         """Where each segment can be heard."""
         edges, origins = self._sound_edges, []
-        for start, end in pairwise(self._sound_cuts()):
+        for start, end in pairwise(self._cuts() / self.rate):
             # Stepping just inside settles which side of a silence, or of a recording's edge, a cut is on.
             start, end = start + _INSIDE, end - _INSIDE
             first, last = np.searchsorted(edges, [start, end]) - 1
@@ -81,10 +81,9 @@ class Take:
 
     def segments(self) -> Iterator[np.ndarray]:
         """The levelled segments, holding no more than one of them and a block of audio at a time."""
-        cuts = np.rint(self._sound_cuts() * self.rate).astype(int)
         blocks = read_sound(self.recordings, self.rate)
         held = np.zeros(0, np.float32)
-        for index, wanted in enumerate(np.diff(cuts, prepend=0)):
+        for index, wanted in enumerate(np.diff(self._cuts(), prepend=0)):
             pieces, length = [held], len(held)
             while length < wanted and (block := next(blocks, None)) is not None:
                 if not index:  # what is skipped may be long, so it is not kept
