@@ -1,3 +1,4 @@
+import struct
 from functools import cache
 
 import numpy as np
@@ -112,7 +113,22 @@ def test_the_samples_of_a_flac_file_outweigh_its_header(read, count):
 
 
 @pytest.mark.parametrize(
-    "kind", ["wav", "flac", "aiff", "sphere", "mp3", "lame", "m4a", "m4a in fragments", "aac", "vorbis", "opus", "webm"]
+    "kind",
+    [
+        "wav",
+        "flac",
+        "aiff",
+        "sphere",
+        "mp3",
+        "lame",
+        "m4a",
+        "m4a in fragments",
+        "aac",
+        "vorbis",
+        "opus",
+        "webm",
+        "mkv film",
+    ],
 )
 def test_a_file_that_was_cut_off_is_named(read, kind):
     for share in 0.37, 0.58, 0.81:
@@ -126,6 +142,21 @@ def test_a_file_that_was_overwritten_in_the_middle_is_named(read, kind, filler):
     middle = len(made(kind)) // 2
     with pytest.raises(TwinvoiceError, match=r"a\.mp3: damaged"):
         read(made(kind)[:middle] + filler + made(kind)[middle + len(filler) :])
+
+
+@pytest.mark.parametrize("kind", ["flac", "vorbis", "opus"])
+def test_damage_anywhere_in_a_file_with_checksums_is_named(read, kind):
+    for position in np.linspace(200, len(made(kind)) - 20, 12).astype(int):
+        with pytest.raises(TwinvoiceError, match="damaged"):
+            read(made(kind)[:position] + b"damage" + made(kind)[position + 6 :])
+
+
+def test_cover_art_at_the_end_of_an_mp3_file_is_no_sound(read):
+    item = struct.pack("<II", 30000, 2) + b"Cover\0" + np.random.default_rng(0).bytes(30000)
+    header, footer = (b"APETAGEX" + struct.pack("<IIIIQ", 2000, len(item) + 32, 1, n << 28, 0) for n in (10, 8))
+    tagged = made("mp3") + header + item + footer
+    assert read(tagged).seconds == pytest.approx(4, abs=0.1)
+    assert read(tagged + made("mp3")).seconds == pytest.approx(8, abs=0.1)
 
 
 def test_a_film_without_sound_is_named(read):

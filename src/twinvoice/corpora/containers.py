@@ -1,10 +1,11 @@
 """What FFmpeg passes over in silence: a file that was cut off, and one that goes on after its stated end.
 
-Each function takes the bytes of an open file, and reads only a few of them.
+Each function looks at the bytes of an open file, and leaves its position as it was.
 """
 
 import io
 import re
+import zlib
 from typing import BinaryIO
 
 _UNKNOWN_SIZE = 0x7FFF0000  # a program that writes WAV to a pipe states this size or a larger one
@@ -13,6 +14,8 @@ _CHUNK_NAME = re.compile(rb"[A-Za-z_][\w ]{3}|ID3.|TAG.", re.DOTALL)
 _XING_SIZE = re.compile(rb"(?:Xing|Info)\0\0\0[\x03\x07\x0b\x0f].{4}(.{4})", re.DOTALL)
 _LONGEST_MP3_FRAME = 1441
 _LONGEST_OGG_PAGE = 65_307
+_MP3_TAG = re.compile(rb"ID3[\x02-\x04]\0|APETAGEX.{4}(?P<size>.{4})", re.DOTALL)
+_REVERSED_BITS = bytes(int(f"{byte:08b}"[::-1], 2) for byte in range(256))
 _OGG_FIRST_PAGE = b"OggS\0\x02"
 
 
@@ -58,18 +61,48 @@ def wav_goes_on(file: BinaryIO) -> bool:
 
 
 def is_cut_off(file: BinaryIO, container: str, first_packet: int) -> bool:
-    """Whether a WAV, MP3 or Ogg file has fewer bytes than it says."""
+    """Whether a WAV or MP3 file has fewer bytes than it says."""
     size = _size(file)
     if container == "wav":
         return (wav_end(file) or 0) > size + _SLACK
     if container == "mp3":
         stated = _XING_SIZE.search(_read(file, first_packet - _LONGEST_MP3_FRAME, _LONGEST_MP3_FRAME))
         return stated is not None and int.from_bytes(stated[1], "big") > size + _SLACK
-    if container == "ogg":
-        tail = _read(file, size - _LONGEST_OGG_PAGE, _LONGEST_OGG_PAGE)
-        page = tail[tail.rfind(b"OggS\0") :]
-        return len(page) < 27 or len(page) < 27 + page[26] + sum(page[27 : 27 + page[26]])
     return False
+
+
+def _ogg_checksum(page: bytes) -> bytes:
+    """Ogg's CRC is zlib's with the order of bits reversed, and with no inversion."""
+    blanked = page[:22] + bytes(4) + page[26:]
+    reflected = zlib.crc32(blanked.translate(_REVERSED_BITS), 0xFFFFFFFF) ^ 0xFFFFFFFF
+    return reflected.to_bytes(4, "big").translate(_REVERSED_BITS)
+
+
+def ogg_is_damaged(file: BinaryIO) -> bool:
+    """Whether a page fails its checksum, or something else stands where a page is due."""
+    position, ended = 0, False
+    while (header := _read(file, position, 27 + 255)).startswith(b"OggS") and len(header) >= 27:
+        page = _read(file, position, 27 + header[26] + sum(header[27 : 27 + header[26]]))
+        if _ogg_checksum(page) != page[22:26]:
+            return True
+        position, ended = position + len(page), bool(page[5] & 4)
+    return bool(header) and not ended
+
+
+def after_mp3_tag(packet: bytes) -> int | None:
+    """If this is a tag and no frame of sound: the bytes from its start to where another MP3 file may begin."""
+    tag = None if packet.startswith(b"\xff") else _MP3_TAG.search(packet)
+    if tag is None:
+        return None
+    if tag["size"] is None:  # ID3 opens a file, and FFmpeg reads it there
+        return tag.start()
+    is_header = packet[tag.start() + 23 : tag.start() + 24] == b"\xa0"
+    return tag.start() + 32 + (int.from_bytes(tag["size"], "little") if is_header else 0)
+
+
+def has_more(file: BinaryIO, position: int) -> bool:
+    """Whether more than a tag or some padding follows `position`."""
+    return _size(file) > position + _SLACK
 
 
 def next_file(file: BinaryIO, container: str, last_packet: int) -> int | None:

@@ -36,8 +36,7 @@ _OPTIONS = {
 }
 _SAMPLE_TYPES = {"u8": "u1", "s16": "i2", "s32": "i4", "s64": "i8", "flt": "f4", "dbl": "f8"}
 _STATE_THEIR_LENGTH = ("aiff", "matroska", "mov", "nistsphere")
-_LENGTH_SLACK = 0.5  # seconds
-_ID3_TAG = re.compile(rb"ID3[\x02-\x04]\0")
+_LENGTH_SLACK = 0.2  # seconds
 
 
 class Chunk(NamedTuple):
@@ -94,6 +93,8 @@ class _Part:
             raise _UnusableError("has no sound track")
         self.file, self.container = file, container
         self.kind = container.format.name.split(",")[0]
+        if self.kind == "ogg" and containers.ogg_is_damaged(file):
+            raise _UnusableError("damaged: a part of it is cut off or fails its checksum")
         self.stream: AudioStream = container.streams.audio[0]
         if self.stream.codec_context is None:
             raise _UnusableError("cannot be decoded, as its codec is unknown; convert it to WAV or FLAC")
@@ -101,6 +102,7 @@ class _Part:
             self.stream.codec_context.options = {"err_detect": "crccheck+explode"}
         self.stream.codec_context.thread_count = 1  # files are read side by side instead
         self.tick = float(self.stream.time_base or 0)
+        self.moved = False  # by `seek`
         self.first: Packet | None = None
         self.last: Packet | None = None
         self.next_file: int | None = None  # in bytes
@@ -119,6 +121,7 @@ class _Part:
         if not exact or stream.time_base != Fraction(1, stream.rate) or seconds / self.tick >= (stream.duration or 0):
             return False
         self.container.seek(int(seconds / self.tick), stream=stream)
+        self.moved = True
         return True
 
     def _end_of(self, packet: "Packet") -> float:
@@ -131,7 +134,7 @@ class _Part:
             skipped = (packet.pos or 0) - (before.pos or 0) - before.size
             hole = lost > 0.1 and skipped > 256 and len(self.container.streams) == 1
         else:
-            hole = lost > (0.1 if self.kind == "ogg" else 0.001)
+            hole = lost > 0.001
         if hole:
             raise _UnusableError(f"damaged: {lost:.1f} s are missing at {self._end_of(before):.1f} s")
 
@@ -142,10 +145,11 @@ class _Part:
             for packet in self.container.demux(self.stream):
                 if not packet.size:
                     continue
-                if self.kind == "mp3" and (tag := _tag_in(bytes(packet))):
-                    self.next_file = (packet.pos or 0) + tag.start()
+                if self.kind == "mp3" and (skip := containers.after_mp3_tag(bytes(packet))) is not None:
+                    after = (packet.pos or 0) + skip
+                    self.next_file = after if containers.has_more(self.file, after) else None
                     return
-                if self.last is not None and self.kind in ("flac", "ogg", "matroska"):
+                if self.last is not None and self.kind in ("flac", "matroska"):
                     self._refuse_a_hole(self.last, packet)
                 if self.first is None:
                     self.first = packet
@@ -163,11 +167,20 @@ class _Part:
         return self.next_file is not None
 
     def _stated_seconds(self) -> float:
-        if self.kind not in _STATE_THEIR_LENGTH:
-            return 0.0
         if self.stream.duration:
             return self.stream.duration * self.tick
+        if clock := re.fullmatch(r"(\d+):(\d+):(\d+\.?\d*)", self.stream.metadata.get("DURATION", "")):  # Matroska
+            return int(clock[1]) * 3600 + int(clock[2]) * 60 + float(clock[3])
         return (self.container.duration or 0) / 1e6 if len(self.container.streams) == 1 else 0.0
+
+    def _lacks_an_end(self, first: "Packet", last: "Packet") -> bool:
+        stated, reached = self._stated_seconds(), self._end_of(last)
+        if self.kind == "flac":  # its true last frame is a short one, and then the header is simply wrong
+            starts_late = stated > 0 and not self.moved and bool(first.pts)
+            return starts_late or (reached + 0.001 < stated and last.duration == first.duration and last is not first)
+        if self.kind in _STATE_THEIR_LENGTH:
+            return reached + _LENGTH_SLACK < stated < MAX_HOURS * 3600
+        return containers.is_cut_off(self.file, self.kind, first.pos or 0)
 
     def frames(self) -> Iterator["AudioFrame"]:
         import av
@@ -185,15 +198,8 @@ class _Part:
             return
         # Padding, a tag or part of a sample may follow the sound; anywhere else, a last packet is sound.
         broken_end = unreadable is not None and self.kind != "mp3" and not decoder.name.startswith("pcm_")
-        reached = self._end_of(self.last)
-        ends_early = reached + _LENGTH_SLACK < self._stated_seconds() < MAX_HOURS * 3600
-        if broken_end or ends_early or containers.is_cut_off(self.file, self.kind, self.first.pos or 0):
-            raise _UnusableError(f"damaged: it is cut off or cannot be decoded at {reached:.1f} s")
-
-
-def _tag_in(packet: bytes) -> re.Match[bytes] | None:
-    """The tag that opens another MP3 file, in a packet that is no frame of sound."""
-    return None if packet.startswith(b"\xff") else _ID3_TAG.search(packet)
+        if broken_end or self._lacks_an_end(self.first, self.last):
+            raise _UnusableError(f"damaged: it is cut off, or cannot be decoded after {self._end_of(self.last):.1f} s")
 
 
 def _as_floats(frames: list["AudioFrame"]) -> np.ndarray:
@@ -201,7 +207,9 @@ def _as_floats(frames: list["AudioFrame"]) -> np.ndarray:
     form, channels = frames[0].format, frames[0].layout.nb_channels
     dtype = np.dtype(_SAMPLE_TYPES[form.packed.name])
     width = 1 if form.is_planar else channels
-    pieces = [[np.frombuffer(cast(bytes, plane), dtype, frame.samples * width) for plane in frame.planes] for frame in frames]
+    pieces = [
+        [np.frombuffer(cast(bytes, plane), dtype, frame.samples * width) for plane in frame.planes] for frame in frames
+    ]
     planes = [np.concatenate(plane, dtype=np.float32) for plane in zip(*pieces, strict=True)]
     samples = np.stack(planes) if len(planes) > 1 else planes[0].reshape(-1, channels).T
     if dtype == np.uint8:

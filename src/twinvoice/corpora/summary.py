@@ -28,7 +28,7 @@ def describe(recordings: list[Recording]) -> str:
     line = f"{len(names)} speakers ({first_few(names)}), {minutes:.1f} minutes of speech in {files} files"
     if copies := [recording for recording in recordings if recording.copy_of]:
         counted = "1 copy, kept with its original" if len(copies) == 1 else f"{len(copies)} copies, kept with originals"
-        line += f"; {counted} ({copies[0].name} repeats {copies[0].copy_of})"
+        line += f"; {counted} ({copies[0].listed_as} repeats {copies[0].copy_of})"
     if depth := _likely_depth(recordings):
         line += f"; these look like groups of speakers, so try corpus.speaker_depth={depth}"
     return line
