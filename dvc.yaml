@@ -130,6 +130,15 @@ stages:
     outs:
       - reports/${corpus.name}/scores/sweep
 
+  readings:
+    cmd: scripts/twinvoice stage evaluate readings
+    deps:
+      - data/work/${corpus.name}/tasks/readings.json
+      - data/work/${corpus.name}/segments.json
+      - data/work/${corpus.name}/features
+    outs:
+      - reports/${corpus.name}/scores/readings
+
   shift:
     cmd: scripts/twinvoice stage shift
     deps:
@@ -145,6 +154,7 @@ stages:
       - data/work/${corpus.name}/segments.json
       - reports/${corpus.name}/scores/eq7
       - reports/${corpus.name}/scores/comparison
+      - reports/${corpus.name}/scores/readings
     outs:
       - reports/${corpus.name}/evidence/timing_paper1.json
 
@@ -154,6 +164,7 @@ stages:
       - data/work/${corpus.name}/tasks/paper2.json
       - data/work/${corpus.name}/segments.json
       - reports/${corpus.name}/scores/comparison
+      - reports/${corpus.name}/scores/readings
     outs:
       - reports/${corpus.name}/evidence/timing_paper2.json
 

@@ -70,5 +70,5 @@ def test_a_named_corpus_has_its_own_lengths_and_credit():
     ocean, mine = corpus_settings(name="speechocean"), corpus_settings(name="mine")
     assert ocean.segmentation(StatedSegments(test_count=2)) == Segmentation(6, 6, 2, 5)
     assert mine.segmentation(StatedSegments(rate=8000)) == replace(Segmentation(), rate=8000)
-    assert "separate recordings" in ocean.credit and mine.credit == ""
+    assert "Zhang" in ocean.credit and "one recording" in ocean.caveat and mine.credit == ""
     assert (ocean.label, CorpusSettings().label) == ("speechocean", "builtin (synthetic voices)")

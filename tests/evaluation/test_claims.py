@@ -1,14 +1,34 @@
+from dataclasses import replace
+
 import numpy as np
 import pytest
 
-from twinvoice.evaluation.claims import Claim
-from twinvoice.evaluation.evidence import shift_variation
-from twinvoice.features.wavelets import Dtcwt, Dwt
+from twinvoice.evaluation.claims import Claim, Effect, Finding
+from twinvoice.evaluation.stored_run import NotRunError
+from twinvoice.evaluation.verdicts import Verdict
 from twinvoice.metrics.intervals import Estimate
+from twinvoice.reporting.verdicts import effect, reason
+
+CLAIM = Claim(name="name", text="text", effects=lambda run: [])
+INTERVALS = {"h": (0.01, 0.1), "f": (-0.1, -0.01), "i": (-0.02, 0.03)}
 
 
-def between(low, high):
-    return Estimate((low + high) / 2, np.zeros(1), 1, (low, high))
+def between(low, high, name="", paper=None):
+    return Effect(name, Estimate((low + high) / 2, np.zeros(1), 1, (low, high)), paper)
+
+
+def judged(*effects, **options):
+    return replace(CLAIM, effects=lambda run: effects, **options).judge(None)
+
+
+def verdict(main, readings):
+    """Each letter is one finding: it holds, fails or is inconclusive. `half` tells the first readings from the rest."""
+    labelled = [
+        ({"odd": bool(n % 2), "half": 2 * n // len(readings)}, judged(between(*INTERVALS[letter])))
+        for n, letter in enumerate(readings)
+    ]
+    found = {f"corpus {n}": judged(between(*INTERVALS[letter], paper=0.082)) for n, letter in enumerate(main)}
+    return Verdict(1, CLAIM, found, labelled)
 
 
 @pytest.mark.parametrize(
@@ -20,18 +40,47 @@ def between(low, high):
         ([(-0.06, -0.01)], {"margin": -0.062}, ("holds", "0")),
         ([(-0.07, -0.01)], {"margin": -0.062}, ("inconclusive", "0")),
         ([(0.1, 0.2), (-0.5, 0.1), (-0.02, -0.01)], {}, ("fails", "2")),
-        ([(0.1, 0.2), (0, 0)], {"ties_hold": True}, ("holds", "1")),
+        ([(0.01, 0.02), (0.02, 0.04)], {"margin": 0.0432, "needs": "below"}, ("holds", "1")),
+        ([(0.05, 0.06)], {"margin": 0.0432, "needs": "below"}, ("fails", "0")),
     ],
 )
-def test_verdict_rules(intervals, options, expected):
-    effects = {str(n): between(*interval) for n, interval in enumerate(intervals)}
-    assert Claim("name", 1, "text", effects, **options).decide() == expected
+def test_one_reading_is_judged_by_its_least_favourable_interval(intervals, options, expected):
+    finding = judged(*(between(*interval, str(n)) for n, interval in enumerate(intervals)), **options)
+    assert (finding.outcome, finding.effect.comparison) == expected
 
 
-def test_shift_variation_is_zero_for_a_transform_that_does_not_decimate(corpus):
-    class Undecimated(Dwt):
-        def sub_bands(self, signal):
-            return [np.diff(signal, prepend=0)]
+def test_a_claim_whose_jobs_were_not_run_is_not_judged():
+    def effects(run):
+        raise NotRunError
 
-    measured = shift_variation({"none": Undecimated(), "dtcwt": Dtcwt(), "dwt": Dwt()}, corpus)
-    assert max(measured["none"]) < 1e-9 < min(measured["dtcwt"]) < max(measured["dtcwt"]) < min(measured["dwt"])
+    assert replace(CLAIM, effects=effects).judge(None) is None and judged() is None
+
+
+@pytest.mark.parametrize(
+    ("main", "readings", "expected"),
+    [
+        ("h", "", "holds"),
+        ("hi", "hhhhhiiiif", "holds"),
+        ("if", "fffffiiiih", "fails"),
+        ("hh", "hhhhiiiiii", "inconclusive"),
+        ("ii", "ffffffffff", "inconclusive"),
+        ("ff", "ffffffffhh", "depends"),
+        ("hf", "hhhhhhhhhh", "depends"),
+        ("ii", "hhffiiiiii", "depends"),
+    ],
+)
+def test_a_verdict_weighs_the_corpora_and_the_readings(main, readings, expected):
+    assert verdict(main, readings).outcome == expected
+
+
+def test_a_verdict_says_what_decides_it_and_what_is_ruled_out():
+    assert "most is half: with half=0, 4 hold and 0 fail, of 4" in reason(verdict("h", "hhhhffif"))
+    assert "most is odd" in reason(verdict("h", "hfhfhfhf"))
+    assert "holds on corpus 0 and fails on corpus 1" in reason(verdict("hf", "hh"))
+    text = reason(verdict("ih", "iiih"))
+    assert "more than 3.0 points" in text
+    assert "8.2 points is outside the interval on corpus 0 and inside the interval on corpus 1" in text
+
+
+def test_rounding_never_puts_an_interval_on_its_margin():
+    assert effect(CLAIM, Finding("holds", between(0.0003, 0.1))).endswith("(0.03 to 10.00)")

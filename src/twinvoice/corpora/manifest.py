@@ -107,4 +107,4 @@ def write_manifest(path: Path, recordings: list[Recording]) -> None:
 
 def read_manifest(path: Path) -> list[Recording]:
     folder = path.resolve().parent
-    return [restored(build(Recording, record, path.name), folder) for record in read_json(path)]
+    return [restored(build(Recording, record, path.name), folder) for record in cast(list, read_json(path))]

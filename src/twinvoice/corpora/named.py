@@ -17,11 +17,12 @@ class NamedCorpus:
     """Its split is `data/<name>.csv`, with the columns path, speaker, sex, role and pcm_md5."""
 
     name: str
-    credit: str  # one sentence, with any caveat that tables must carry
+    credit: str  # one sentence
     variable: str  # of the environment, that names a local copy
     cache: str  # the download's folder in the cache
     archives: tuple[Archive, ...]
     segmentation: Segmentation = field(default_factory=Segmentation)
+    caveat: str = ""  # what every table of it must say
 
     def _local_root(self, stated: str, paths: list[str]) -> Path:
         root = Path(stated).expanduser().absolute()

@@ -54,8 +54,11 @@ class CorpusSettings:
 
     @property
     def credit(self) -> str:
-        """The sentence that goes with every table of a named corpus."""
         return NAMED[self.name].credit if self.name in NAMED else ""
+
+    @property
+    def caveat(self) -> str:
+        return NAMED[self.name].caveat if self.name in NAMED else ""
 
     def segmentation(self, stated: StatedSegments) -> Segmentation:
         return stated.over(NAMED[self.name].segmentation if self.name in NAMED else Segmentation())

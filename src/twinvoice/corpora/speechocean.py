@@ -8,10 +8,8 @@ _COMMIT = "613968e3b0b789fc33936fb5eba1973176ba7d11"
 
 CORPUS = NamedCorpus(
     name="speechocean",
-    credit=(
-        "The speech is from speechocean762 (Zhang and others, 2021), which has less of each speaker than paper 1 "
-        "used, and nothing says that its training and test speech are from separate recordings."
-    ),
+    credit="The speech is from speechocean762 (Zhang and others, Interspeech 2021).",
+    caveat="It has less speech than paper 1 used, and its training and test speech may be from one recording.",
     variable="TWINVOICE_SPEECHOCEAN",
     cache="speechocean762",
     # No checksum of the archive is published, so the split's checksums of each file's samples stand in.

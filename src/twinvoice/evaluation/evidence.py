@@ -5,6 +5,7 @@ from pathlib import Path
 from typing import Self, TypeVar
 
 from twinvoice.corpora.manifest import TEST, TRAIN
+from twinvoice.corpora.prepare import CorpusSettings
 from twinvoice.corpora.segmentation import Corpus
 from twinvoice.evaluation.tasks import plain
 from twinvoice.schema import checked
@@ -23,12 +24,19 @@ class CorpusFacts:
     sexes: list[str]
     test_count: int = 10
     credit: str = ""
+    caveat: str = ""  # for every table of it to carry
+
+    @property
+    def is_synthetic(self) -> bool:
+        return self.label == CorpusSettings(name="builtin").label
 
     @classmethod
-    def of(cls, corpus: Corpus, label: str, credit: str) -> Self:
+    def of(cls, corpus: Corpus, label: str, credit: str, caveat: str) -> Self:
         takes = corpus.speakers[0].takes
         names, sexes = [each.name for each in corpus.speakers], [each.sex for each in corpus.speakers]
-        return cls(label, corpus.checksum, corpus.rate, takes[TRAIN].count, names, sexes, takes[TEST].count, credit)
+        return cls(
+            label, corpus.checksum, corpus.rate, takes[TRAIN].count, names, sexes, takes[TEST].count, credit, caveat
+        )
 
 
 def evidence_path(report: Path, name: str) -> Path:

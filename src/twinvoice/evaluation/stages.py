@@ -78,7 +78,7 @@ class Pipeline:
         recordings = read_manifest(self.work / "corpus" / MANIFEST)
         corpus = segment(recordings, wanted.segmentation, drop_short=wanted.drop_short)
         corpus.save(self.work / "segments.json")
-        write_evidence(self.report, "corpus", CorpusFacts.of(corpus, wanted.label, wanted.credit))
+        write_evidence(self.report, "corpus", CorpusFacts.of(corpus, wanted.label, wanted.credit, wanted.caveat))
         origins = {
             role: {each.name: each.takes[role].origins() for each in corpus.speakers if role in each.takes}
             for role in (CONDITIONS[condition].role for condition in CORE_CONDITIONS)

@@ -48,6 +48,7 @@ class SegmentTask:
     drop_short: bool
     label: str
     credit: str
+    caveat: str
 
 
 @dataclass(frozen=True)

@@ -52,7 +52,7 @@ class Verdict:
         return DEPENDS if min(self._share(HOLDS), self._share(FAILS)) > _MOST_OPPOSED else INCONCLUSIVE
 
     def support_by(self, key: str) -> dict[object, float]:
-        """For each value of a choice: the share of its readings in which the claim holds, less that in which it fails."""
+        """For each value of a choice: the share of its readings that hold, less the share that fail."""
         values = dict.fromkeys(labels[key] for labels, _ in self.readings)
         return {
             value: mean(_SUPPORT[finding.outcome] for labels, finding in self.readings if labels[key] == value)

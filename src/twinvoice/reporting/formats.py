@@ -15,6 +15,14 @@ _LATEX = {
 }
 
 
+def number(value: float, digits: int = 1) -> str:
+    return f"{round(value, digits) + 0.0:.{digits}f}".replace("-", MINUS)
+
+
+def with_interval(value: float, low: float, high: float, digits: int = 1, unit: str = "") -> str:
+    return f"{number(value, digits)}{unit} ({number(low, digits)} to {number(high, digits)})"
+
+
 class Name(str):
     """Text that a user chose, such as a speaker's name."""
 
@@ -54,6 +62,7 @@ class Table:
     caption: str
     header: Sequence[str]
     rows: Sequence[Sequence[str]]
+    corpus: str | None = None  # if it is not that of the report
 
     def _aligned(self, rows: list[list[str]]) -> list[list[str]]:
         widths = [max(3, *map(len, column)) for column in zip(*rows, strict=True)]
@@ -71,7 +80,7 @@ class Table:
         return "\n".join([f"**{_markdown(self.title)}.** {_markdown(self.caption)}", "", *lines, ""])
 
     def csv(self, corpus: str) -> str:
-        return csv_text([[*self.header, "Corpus"], *([*row, corpus] for row in self.rows)])
+        return csv_text([[*self.header, "Corpus"], *([*row, self.corpus or corpus] for row in self.rows)])
 
     def latex(self) -> str:
         """Needs the booktabs and adjustbox packages."""

@@ -2,21 +2,37 @@
 
 import json
 from collections.abc import Iterator
+from dataclasses import replace
 from functools import cached_property
 from pathlib import Path
 
+from twinvoice.evaluation.job import Labels
 from twinvoice.evaluation.results import Result, TimeTable, where
 from twinvoice.evaluation.stored_run import StoredRun
 from twinvoice.evaluation.timing import Times
+from twinvoice.evaluation.verdicts import Verdict, in_each_reading
 from twinvoice.parallel import each
 from twinvoice.reporting import tables
 from twinvoice.reporting.formats import Table, csv_text
-from twinvoice.reporting.rows import Row, Verdict, percentages, result_row, timing_rows, verdict_row
+from twinvoice.reporting.rows import Row, percentages, result_row, timing_rows
+from twinvoice.reporting.verdicts import reading_rows, verdict_rows, verdict_tables
 from twinvoice.storage import write_text
+from twinvoice.studies.design import StudyDesign
 from twinvoice.studies.others import EVERY_SYSTEM
+from twinvoice.studies.readings import Selection, selections
 from twinvoice.studies.registry import studies
 
-PRINTED = ("paper1_table1", "paper2_table1", "paper2_table2", "paper2_table3", "headline", "verdicts")
+PRINTED = ("paper1_table1", "paper2_table1", "paper2_table2", "paper2_table3", "headline", "verdicts_brief")
+CONFIRMING = "speechocean"
+_SHOWN_FOR_BOTH = (
+    "headline",
+    "paper1_table1",
+    "paper2_table1",
+    "paper2_table3",
+    "paper1_times",
+    "controls",
+    "best_against_gmm",
+)
 _METRICS = ("identification", "eer", "far", "frr")
 
 
@@ -26,8 +42,14 @@ def rows_to_csv(rows: list[Row]) -> str:
 
 class Report:
     def __init__(self, folder: Path) -> None:
-        self.folder, self.run, self.studies = folder, StoredRun(folder), studies()
-        self.source = f"Corpus: {self.run.corpus.label}, not the papers' own."
+        self.folder, self.run, self.studies = folder, StoredRun.load(folder), studies()
+        corpus = self.run.corpus
+        self.source = f"Corpus: {corpus.label}, not the papers' own. {corpus.caveat}".strip()
+
+    @cached_property
+    def confirming(self) -> list["Report"]:
+        """The report on a second corpus, where one was published inside this one."""
+        return [Report(self.folder / CONFIRMING)] if (self.folder / CONFIRMING / "scores").is_dir() else []
 
     @cached_property
     def results(self) -> list[Result]:
@@ -35,43 +57,81 @@ class Report:
         found = [result for some in each(lambda study: list(study.results(self.run)), self.studies) for result in some]
         return sorted(found, key=lambda result: (not result.table.startswith("paper"), result.table))
 
+    def _verdicts_of(self, study: StudyDesign) -> Iterator[Verdict]:
+        runs = [self.run, *(report.run for report in self.confirming)]
+        was_read = study.open_choices and any(job.reading for job in self.run.jobs)
+        readings = study.open_choices.readings if study.open_choices and was_read else []
+        for claim in study.claims:
+            main = {run.corpus.label: finding for run in runs if (finding := claim.judge(run))}
+            if self.run.corpus.label not in main:
+                continue
+            yield Verdict(study.paper, claim, main, in_each_reading(claim, self.run, readings))
+            for repeat in self.run.repeats[1:] if claim.has_readings and not claim.timed else ():
+                if finding := claim.judge(self.run.under_seed(repeat)):
+                    yield Verdict(study.paper, claim, {self.run.corpus.label: finding}, repeat=repeat)
+
     @cached_property
     def verdicts(self) -> list[Verdict]:
-        """Every claim that the run has the data to test. A repeat has the same claims under another seed."""
-        return [
-            Verdict(study.paper, claim, repeat, finding)
-            for repeat in self.run.repeats
-            for study in self.studies
-            for claim in study.claims
-            if not (repeat and claim.timed) and (finding := claim.judge(self.run.under_seed(repeat)))
-        ]
+        """Every claim that the run has the data to test. A repeat is the main reading under another seed."""
+        found = (verdict for study in self.studies for verdict in self._verdicts_of(study))
+        return sorted(found, key=lambda verdict: verdict.repeat)
 
-    def _times(self) -> Iterator[tuple[TimeTable, Times]]:
-        for study in self.studies:
-            if study.time_table:
-                yield from ((study.time_table, times) for times in self.run.times(study.name))
+    @cached_property
+    def notes(self) -> list[str]:
+        runs = [self.run, *(report.run for report in self.confirming)]
+        return [note for study in self.studies for run in runs for note in study.notes(run)]
+
+    @cached_property
+    def selections(self) -> list[Selection]:
+        return selections(self.run)
+
+    def literal(self, paper: int) -> Labels | None:
+        """The reading nearest to the paper's bare text, if it has one."""
+        return next((s.open_choices.literal for s in self.studies if s.paper == paper and s.open_choices), None)
+
+    @cached_property
+    def _times(self) -> list[tuple[TimeTable, list[Times]]]:
+        """For each table, what was measured in the main reading."""
+        tables = [(study.time_table, self.run.times(study.name)) for study in self.studies if study.time_table]
+        return [(table, [times for times in measured if times.under({})]) for table, measured in tables if measured]
 
     @cached_property
     def rows(self) -> dict[str, list[Row]]:
         """By the name of their CSV file."""
+        corpus = self.run.corpus
         files = {
-            "results.csv": [result_row(result) for result in self.results],
-            "verdicts.csv": [verdict_row(verdict) for verdict in self.verdicts],
-            "timings.csv": [row for table, times in self._times() for row in timing_rows(table, times)],
+            "results.csv": [result_row(result) for result in self.results if not result.is_difference],
+            "verdicts.csv": verdict_rows(self.verdicts, corpus),
+            "timings.csv": [
+                row for table, measured in self._times for times in measured for row in timing_rows(table, times)
+            ],
         }
-        return {name: [row | {"corpus": self.run.corpus.label} for row in rows] for name, rows in files.items()}
+        if readings := [row for verdict in self.verdicts for row in reading_rows(verdict, self.literal(verdict.paper))]:
+            files["readings.csv"] = readings
+        return {
+            name: [row | {"corpus": row.get("corpus", corpus.label)} for row in rows] for name, rows in files.items()
+        }
 
     @cached_property
     def tables(self) -> dict[str, Table]:
         """By name. A table for which the run has no rows is left out."""
         pivots = [pivot for study in self.studies for pivot in study.tables(self.results) if pivot.results]
+        literal = {study.paper: self.literal(study.paper) for study in self.studies}
         made = [
-            *tables.verdict_tables(self.verdicts, self.source),
+            *verdict_tables(self.verdicts, self.run.corpus, self.notes, literal),
             *(tables.pivot_table(pivot, self.source) for pivot in pivots),
-            *(tables.time_table(table, times, self.source) for table, times in self._times()),
+            *(tables.time_table(table, measured, self.source) for table, measured in self._times),
+            tables.selection_table(self.selections, self.source),
             tables.chosen_table(self.run, self.source),
             tables.confusions_table(self.run, self.source),
         ]
+        for report in self.confirming:
+            repeated = (report.tables[name] for name in _SHOWN_FOR_BOTH if name in report.tables)
+            label = report.run.corpus.label
+            made += [
+                replace(each, name=f"{CONFIRMING}_{each.name}", title=f"{each.title}, on {label}", corpus=label)
+                for each in repeated
+            ]
         return {table.name: table for table in made if table.rows}
 
     def _metrics(self) -> str:

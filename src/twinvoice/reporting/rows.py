@@ -1,33 +1,13 @@
-"""Typed results as the rows of results.csv, verdicts.csv and timings.csv."""
+"""Typed results as the rows of results.csv and timings.csv."""
 
-from dataclasses import dataclass
-from math import exp
+from collections.abc import Mapping
 
 import numpy as np
 
-from twinvoice.evaluation.claims import Claim, Finding
 from twinvoice.evaluation.results import Result, TimeTable, spelled
-from twinvoice.evaluation.timing import STEPS, Times
+from twinvoice.evaluation.timing import SystemTimes, Times
 
 Row = dict[str, str | int | float | bool | None]
-
-
-@dataclass(frozen=True)
-class Verdict:
-    paper: int
-    claim: Claim
-    repeat: int
-    finding: Finding
-
-    def shown(self, value: float) -> float:
-        """An effect or a margin, in points or as a ratio."""
-        return round(exp(value) if self.claim.unit == "ratio" else 100 * value, 4) + 0.0
-
-    @property
-    def figures(self) -> tuple[float, float, float]:
-        """The effect and the ends of its interval."""
-        low, high = self.finding.effect.interval
-        return self.shown(self.finding.effect.value), self.shown(low), self.shown(high)
 
 
 def percentages(result: Result) -> tuple[float, float, float]:
@@ -51,39 +31,23 @@ def result_row(result: Result) -> Row:
         "published": result.published,
         "variant": spelled(result.variant),
         "segments": result.segments,
+        "errors": result.errors,
     }
 
 
-def verdict_row(verdict: Verdict) -> Row:
-    claim, (effect, low, high) = verdict.claim, verdict.figures
-    return {
-        "claim": claim.name,
-        "repeat": verdict.repeat,
-        "paper": verdict.paper,
-        "text": claim.text,
-        "verdict": verdict.finding.verdict,
-        "comparison": verdict.finding.comparison,
-        "unit": claim.unit,
-        "timed": claim.timed,
-        "effect": effect,
-        "ci_low": low,
-        "ci_high": high,
-        "margin": verdict.shown(claim.margin),
-    }
-
-
-def time_ratio(table: TimeTable, times: Times, system: str, step: str = "total") -> float | None:
+def time_ratio(table: TimeTable, timed: Mapping[str, SystemTimes], system: str, step: str) -> float | None:
     """Of the medians, to the table's reference system if that was timed."""
-    if table.reference not in times.seconds:
+    if table.reference not in timed:
         return None
-    return round(float(np.median(times.of(system, step)) / np.median(times.of(table.reference, step))), 4)
+    return round(float(np.median(timed[system].of(step)) / np.median(timed[table.reference].of(step))), 4)
 
 
 def timing_rows(table: TimeTable, times: Times) -> list[Row]:
+    """Of the main reading."""
     rows: list[Row] = []
-    for system in times.seconds:
-        for step in (*STEPS, "total"):
-            seconds = times.of(system, step)
+    for system, own in (timed := times.under({})).items():
+        for step in own.steps:
+            seconds = own.of(step)
             paper = table.published.get(system) if step == "total" else None
             rows.append(
                 {
@@ -93,7 +57,7 @@ def timing_rows(table: TimeTable, times: Times) -> list[Row]:
                     "seconds": round(float(np.median(seconds)), 6),
                     "fastest": round(float(seconds.min()), 6),
                     "slowest": round(float(seconds.max()), 6),
-                    "ratio": time_ratio(table, times, system, step),
+                    "ratio": time_ratio(table, timed, system, step),
                     "published": paper,
                     "published_ratio": paper and round(paper / table.published[table.reference], 4),
                     "repeats": len(seconds),

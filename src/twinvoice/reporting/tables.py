@@ -1,36 +1,26 @@
 """Typed results laid out as tables of text. `source` ends each caption, and says what speech it was."""
 
 from collections import Counter
-from collections.abc import Iterator, Sequence
+from collections.abc import Sequence
 
 import numpy as np
 import pandas as pd
 
-from twinvoice.evaluation.results import Pivot, Result, TimeTable
+from twinvoice.evaluation.results import Pivot, Result, TimeTable, spelled
 from twinvoice.evaluation.stored_run import StoredRun
-from twinvoice.evaluation.timing import STEPS, Times
-from twinvoice.reporting.formats import MINUS, Name, Table
-from twinvoice.reporting.rows import Verdict, percentages, time_ratio
+from twinvoice.evaluation.timing import Times
+from twinvoice.reporting.formats import Name, Table, number, with_interval
+from twinvoice.reporting.rows import percentages, time_ratio
+from twinvoice.studies.readings import Selection
 
 NOT_RUN = "n/a"
 
 
-def number(value: float, digits: int = 1) -> str:
-    return f"{round(value, digits) + 0.0:.{digits}f}".replace("-", MINUS)
-
-
-def with_interval(value: float, low: float, high: float, digits: int = 1, unit: str = "") -> str:
-    return f"{number(value, digits)}{unit} ({number(low, digits)} to {number(high, digits)})"
-
-
 def figure(result: Result) -> str:
-    return with_interval(*percentages(result), 2 if result.metric in ("far", "frr", "eer") else 1)
-
-
-def effect(verdict: Verdict) -> str:
-    if verdict.claim.unit == "ratio":
-        return with_interval(*verdict.figures, 2, " times")
-    return with_interval(*verdict.figures, 1, " points")
+    text = with_interval(*percentages(result), 2 if result.metric in ("far", "frr", "eer") else 1)
+    if result.errors is None:
+        return text
+    return f"{text.removesuffix(')')}; {result.errors} {'error' if result.errors == 1 else 'errors'})"
 
 
 def pivot_table(pivot: Pivot, source: str) -> Table:
@@ -49,45 +39,42 @@ def pivot_table(pivot: Pivot, source: str) -> Table:
     return Table(pivot.name, pivot.title, caption, header, body)
 
 
-def verdict_tables(verdicts: Sequence[Verdict], source: str) -> Iterator[Table]:
-    def line(verdict: Verdict) -> list[str]:
-        claim, outcome = verdict.claim, verdict.finding.verdict
-        if claim.timed:
-            outcome += " (depends on the implementation)"
-        needs = f"above {verdict.shown(claim.margin):g}".replace("-", MINUS)
-        return [str(verdict.paper), claim.text, outcome, verdict.finding.comparison, effect(verdict), needs]
-
-    first = [verdict for verdict in verdicts if not verdict.repeat]
-    caption = f"Each effect has its paired 95% interval; of several comparisons, the least favourable. {source}"
-    header = ["Paper", "Claim", "Verdict", "Comparison", "Effect", "Needs"]
-    yield Table("verdicts", "Verdicts", caption, header, [line(verdict) for verdict in first])
-    if len(repeats := sorted({verdict.repeat for verdict in verdicts})) > 1:
-        body = [
-            [claim.text, *(f"{each.finding.verdict}: {effect(each)}" for each in verdicts if each.claim is claim)]
-            for claim in (verdict.claim for verdict in first if not verdict.claim.timed)
-        ]
-        header = ["Claim", *(f"Seed + {repeat}" for repeat in repeats)]
-        yield Table("verdicts_by_seed", "Verdicts under other seeds", caption, header, body)
-
-
-def time_table(table: TimeTable, times: Times, source: str) -> Table:
-    header = ["System", "Extraction", "Training", "Scoring", "Total", f"Ratio to {table.reference}"]
-    if table.published:
-        header += ["Paper: seconds", "Paper: ratio"]
-    body = []
-    for system in times.seconds:
-        ratio = time_ratio(table, times, system)
-        line = [system, *(f"{1000 * np.median(times.of(system, step)):.1f}" for step in (*STEPS, "total"))]
-        line.append(NOT_RUN if ratio is None else f"{ratio:.2f}")
-        if paper := table.published.get(system):
-            line += [f"{paper:g}", f"{paper / table.published[table.reference]:.2f}"]
-        body.append(line)
-    repeats = len(times.of(body[0][0]))
+def time_table(table: TimeTable, measured: Sequence[Times], source: str) -> Table:
+    """A row for each size and system of the main reading."""
+    lines = []
+    for times in measured:
+        for system, own in (timed := times.under({})).items():
+            line = {"Speakers": str(times.speakers), "System": system}
+            line |= {step.capitalize(): f"{1000 * np.median(own.of(step)):.1f}" for step in own.steps}
+            for step in [step for step in own.steps if step == "total" or (step == "training" and not table.published)]:
+                if (ratio := time_ratio(table, timed, system, step)) is not None:
+                    line[f"{step.capitalize()}, ratio to {table.reference}"] = f"{ratio:.2f}"
+            if (paper := table.published.get(system)) and times is measured[0]:
+                line |= {
+                    "Paper: seconds": f"{paper:g}",
+                    "Paper: ratio": f"{paper / table.published[table.reference]:.2f}",
+                }
+            lines.append(line)
+    frame, first = pd.DataFrame(lines).fillna(NOT_RUN), measured[0]
     caption = (
-        f"Milliseconds on one thread, medians of {repeats} repeats, for {times.speakers} speakers and "
-        f"{times.audio_seconds} s of decoded audio; {times.hardware}. {source}"
+        f"Milliseconds on one thread from decoded audio, medians of {len(first.systems[0].of('training'))} repeats; "
+        f"{first.hardware}. The paper had {table.speakers} speakers. {source}"
     )
-    return Table(table.name, table.title, caption, header, body)
+    return Table(table.name, table.title, caption, list(frame.columns), frame.to_numpy().tolist())
+
+
+def selection_table(selections: Sequence[Selection], source: str) -> Table:
+    body = []
+    for selection in selections:
+        winner = selection.winner
+        rates = [f"{100 * job.trials['validation'].correct.mean():.1f}" for job in (winner, selection.ranked[-1])]
+        is_default = "yes" if selection.default_wins else "no"
+        body.append(
+            [winner.system, str(len(selection.ranked)), spelled(winner.variant | winner.choice), *rates, is_default]
+        )
+    header = ["System", "Candidates", "Winner", "Its rate", "The last one's", "Is the default"]
+    caption = f"Percent identified in cross-validation on training audio; ties go to the lower EER. {source}"
+    return Table("main_reading", "How the main reading was chosen", caption, header, body)
 
 
 def chosen_table(run: StoredRun, source: str) -> Table:

@@ -4,6 +4,7 @@ from collections.abc import Iterator, Sequence
 from dataclasses import replace
 from functools import partial
 from itertools import product
+from math import ceil
 
 from twinvoice.evaluation.claims import Claim, Effect
 from twinvoice.evaluation.job import Batch, Job, Labels
@@ -144,7 +145,7 @@ def _gmm_degrades_faster(run: StoredRun) -> list[Effect]:
 
 
 def _fall_with_size(run: StoredRun) -> list[Effect]:
-    """Fig. 5 adds test segments. More of them for one model cannot change its mean rate, so they must be of more people."""
+    """Fig. 5 adds test segments. More for one model cannot change its mean rate, so they are those of more people."""
     (count, rate), few = _at_papers_size(run), run.find("speaker_count", "twsvm")
     return [Effect(f"{count} minus {few.variant['speakers']} speakers", rate - run.identification(few))]
 
@@ -299,7 +300,7 @@ class Paper1(StudyDesign):
             if job.largest_multiplier is not None and job.largest_multiplier < bound:
                 return [
                     f"Section IV calls C = 10 optimal. On {run.corpus.label} no multiplier of the Twin SVM is above "
-                    f"{job.largest_multiplier:.2g}, so every C from there up gives the very same model, and none is best."
+                    f"{ceil(1000 * job.largest_multiplier) / 1000:g}, so every C from there up gives the same model."
                 ]
         return []
 

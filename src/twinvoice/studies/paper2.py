@@ -47,10 +47,7 @@ TWOFOLD = 2.02  # a signal is padded a little at each level
 LINEAR = 2.0  # a cost that grew with the square of the length would show as 64
 
 OPEN_CHOICES = OpenChoices("readings_paper2", shared={system: ["silence"] for system in SYSTEMS if system != PROPOSED})
-_KERNELS: list[Labels] = [
-    {"kernel": "linear", "gamma": 1},
-    *[{"kernel": "rbf", "gamma": gamma} for gamma in (0.1, 0.3, 1, 3)],
-]
+_KERNELS = crossing({"kernel": ["linear"], "gamma": [1]}) + crossing({"kernel": ["rbf"], "gamma": [0.1, 0.3, 1, 3]})
 # Each baseline has twelve candidates, as the proposed system has twelve readings: silence, by model, by features.
 _MIXTURES: dict[str, Values] = {"components": [12, 32, 64]}
 _CODEBOOKS: dict[str, Values] = {"components": [32, 64, 128]}

@@ -29,7 +29,11 @@ def plan(settings: Settings, sexes: Sequence[str]) -> dict[str, Task]:
     factory = JobFactory(settings, sexes, settings.segmentation.train_count)
     jobs = [job for study in designs for job in study.all_jobs(factory)]
     inputs = _extracted_ahead(settings, jobs)
-    tasks = {"segment": Task(SegmentTask(settings.segmentation, corpus.drop_short, corpus.label, corpus.credit))}
+    tasks = {
+        "segment": Task(
+            SegmentTask(settings.segmentation, corpus.drop_short, corpus.label, corpus.credit, corpus.caveat)
+        )
+    }
     for family in FAMILIES:
         frames = {name: each for name, each in inputs.items() if not each.embedding and each.front_end.family == family}
         tasks[family] = Task(folds=folds, inputs=frames)
