@@ -26,7 +26,12 @@ def test_every_draw_has_everyone_and_both_sexes_alike(size):
 
 def test_a_job_serves_the_readings_that_share_its_choices():
     reading = {"c0": True, "components": 2}
-    assert [agrees(labels, reading) for labels in ({"c0": True}, reading, {"c0": False}, {})] == [True, True, False, False]
+    assert [agrees(labels, reading) for labels in ({"c0": True}, reading, {"c0": False}, {})] == [
+        True,
+        True,
+        False,
+        False,
+    ]
     assert agrees({}, {}) and not agrees(reading, {})
 
 
@@ -45,7 +50,7 @@ def test_keeping_only_ranks_changes_no_figure_and_shrinks_the_file(seed, tmp_pat
     rng, speakers = np.random.default_rng(seed), np.arange(30).repeat(8)
 
     def trials(enrolled):
-        scores = rng.normal(size=(len(speakers), len(enrolled))) + (1 + seed) * (speakers[:, None] == enrolled)
+        scores = rng.normal(size=(len(speakers), len(enrolled))) + (3 + seed / 2) * (speakers[:, None] == enrolled)
         return compact(Trials(np.round(scores, 2 + seed), speakers, enrolled))
 
     groups = [np.flatnonzero(np.arange(30) % 3 != k) for k in range(3)]
@@ -56,14 +61,18 @@ def test_keeping_only_ranks_changes_no_figure_and_shrinks_the_file(seed, tmp_pat
         vectors=None,
         thresholds={"verification": 1.25},
         trials={"matched": trials(np.arange(30))},
-        groups=tuple(GroupScores({"verification": rng.random(), "open_set": 2}, {"matched": trials(g)}) for g in groups),
+        groups=tuple(
+            GroupScores({"verification": rng.random(), "open_set": 2}, {"matched": trials(g)}) for g in groups
+        ),
     )
     facts, found = CorpusFacts("", "", 16000, 6, list(map(str, range(30))), [""] * 30, 8), []
     for name, scores in ("whole", whole), ("ranks", whole.with_ranks_only()):
         scores.save(tmp_path / name)
         run, job = StoredRun(facts, []), Scores.load(tmp_path / name)
         figures = [run.identification(job), *run.open_set(job, "matched").values()]
-        figures += [each for condition in ("matched", "strangers") for each in run.verification(job, condition).values()]
+        figures += [
+            each for condition in ("matched", "strangers") for each in run.verification(job, condition).values()
+        ]
         found.append([(each.value, each.interval) for each in figures])
     assert found[0] == found[1] and len(found[0]) == 11
     assert (tmp_path / "ranks").stat().st_size < 0.8 * (tmp_path / "whole").stat().st_size

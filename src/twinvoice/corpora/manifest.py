@@ -6,7 +6,7 @@ from dataclasses import asdict, dataclass, replace
 from math import inf
 from pathlib import Path
 
-from twinvoice.schema import build
+from twinvoice.schema import checked
 from twinvoice.storage import read_json, write_json
 
 TRAIN, TEST, CROSS, DEV = ROLES = ("train", "test", "test-cross-chapter", "dev-cross-chapter")
@@ -107,4 +107,4 @@ def write_manifest(path: Path, recordings: list[Recording]) -> None:
 
 def read_manifest(path: Path) -> list[Recording]:
     folder = path.resolve().parent
-    return [restored(build(Recording, record, path.name), folder) for record in cast(list, read_json(path))]
+    return [restored(each, folder) for each in checked(list[Recording], read_json(path), path.name)]

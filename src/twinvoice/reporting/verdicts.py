@@ -79,7 +79,9 @@ def _papers_gap(verdict: Verdict) -> str:
     for corpus, finding in verdict.main.items():
         if finding.effect.paper is not None:
             side = "inside" if finding.admits_paper else "outside"
-            places.setdefault(_amount(verdict.claim, finding.effect.paper), []).append(f"{side} the interval on {corpus}")
+            places.setdefault(_amount(verdict.claim, finding.effect.paper), []).append(
+                f"{side} the interval on {corpus}"
+            )
     return " ".join(f"The paper's {amount} is {' and '.join(sides)}." for amount, sides in places.items())
 
 
