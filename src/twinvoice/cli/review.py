@@ -2,27 +2,31 @@
 
 from argparse import Namespace
 
+from twinvoice.cli.output import write_out
 from twinvoice.locations import PROJECT
-from twinvoice.reporting import documents
-from twinvoice.reporting.check import compare_runs, differences
+from twinvoice.reporting import publishing
+from twinvoice.reporting.agreement import compare_runs
+from twinvoice.reporting.check import Check
+from twinvoice.reporting.documents import PUBLISHED
 
 _MOST_SHOWN = 50
 
 
 def check(arguments: Namespace) -> int:
-    folder = arguments.report or (
-        documents.PUBLISHED if documents.PUBLISHED.is_dir() else PROJECT / documents.PUBLISHED
-    )
+    folder = arguments.report or (PUBLISHED if PUBLISHED.is_dir() else PROJECT / PUBLISHED)
     if arguments.against:
-        problems, summary = compare_runs(folder, arguments.against)
-        success = f"{arguments.against} agrees with {folder}: {summary}."
+        agreement = compare_runs(folder, arguments.against)
+        problems, lines = agreement.problems, agreement.summary
     else:
-        problems = list(differences(folder))
-        success = f"{folder}: every figure, table and verdict follows from the stored scores."
-    print(*problems[:_MOST_SHOWN], f"{len(problems)} difference(s)." if problems else success, sep="\n")
+        checked = Check(folder)
+        if not (problems := checked.of_everything()):
+            lines = [f"{folder}: every figure, table and verdict follows from the stored scores.", *checked.limits()]
+    if problems:
+        lines = [*problems[:_MOST_SHOWN], f"{len(problems)} difference(s)."]
+    write_out(f"{line}\n" for line in lines)
     return 1 if problems else 0
 
 
 def publish(arguments: Namespace) -> None:
-    documents.publish(arguments.run, documents.PUBLISHED)
-    print(f"Published {arguments.run} as {documents.PUBLISHED}.")
+    publishing.publish(arguments.run, PUBLISHED)
+    print(f"Published {arguments.run} as {PUBLISHED}.")

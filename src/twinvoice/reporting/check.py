@@ -1,141 +1,128 @@
-"""Name every figure of a report that its scores do not give, or that another run does not repeat."""
+"""Name everything in a report, or in the documents that quote it, that its scores and evidence do not give."""
 
-import csv
-import html
-import math
+import base64
+import hashlib
 import re
-from collections.abc import Iterator
-from itertools import zip_longest
+from collections.abc import Callable, Iterable, Iterator
+from functools import cached_property
 from pathlib import Path
 
 from twinvoice.errors import TwinvoiceError
 from twinvoice.evaluation.job import BATCHES
 from twinvoice.evaluation.scores import altered_files
-from twinvoice.reporting.documents import documents, quotable, quoted_tables
+from twinvoice.reporting.damage import blaming_damage
+from twinvoice.reporting.differences import cell_differences, line_differences, read_text
+from twinvoice.reporting.documents import QUOTED, document_differences
+from twinvoice.reporting.images import Images, image_differences, parameter_differences, read_images
+from twinvoice.reporting.inventory import INVENTORY, is_as_written, read_inventory
+from twinvoice.reporting.page import PAGE, render_page
+from twinvoice.reporting.provenance import Provenance
+from twinvoice.reporting.replanning import Replanned
 from twinvoice.reporting.report import Report
-from twinvoice.reporting.rows import Row
-from twinvoice.reporting.tables import effect
-from twinvoice.storage import read_json
+from twinvoice.reporting.writing import own_files
 
-KEYS = {
-    "results.csv": ("table", "system", "subset", "condition", "metric", "variant"),
-    "verdicts.csv": ("claim", "repeat"),
-    "timings.csv": ("table", "system", "step"),
-}
-DECISIONS = 2  # test segments by which two runs may differ in a cell
-_ROUNDING = 1.5e-4
+_EMBEDDED = re.compile(r"(?<=base64,)[A-Za-z0-9+/=]*")
+_CANNOT_KNOW = (
+    "It cannot know that the scores and times really came from the recorded audio and commit; only a new run shows "
+    "that. It does not redraw figures or read numbers in prose."
+)
 
 
-def _read(path: Path) -> str:
-    return path.read_text(encoding="utf-8-sig", errors="replace") if path.is_file() else ""
+class Check:
+    def __init__(self, folder: Path) -> None:
+        with blaming_damage(folder):
+            self.folder, self.report = folder, Report(folder)
 
+    @cached_property
+    def provenance(self) -> Provenance:
+        return Provenance.load(self.folder)
 
-def _keyed(rows: list[Row], name: str) -> dict[str, Row]:
-    return {" / ".join(str(row.get(key)) for key in KEYS[name] if row.get(key) != ""): row for row in rows}
+    @cached_property
+    def replanned(self) -> Replanned:
+        return Replanned(self.report.run, self.provenance)
 
+    @cached_property
+    def _images(self) -> Images:
+        return read_images(self.folder)
 
-def _stored(path: Path) -> list[Row]:
-    if not path.is_file():
-        raise TwinvoiceError(f"{path}: no such file")
-    return list(csv.DictReader(_read(path).splitlines()))
+    @cached_property
+    def own_files(self) -> list[str]:
+        return own_files(self.report, self._images)
 
+    def _scores(self) -> Iterator[str]:
+        for batch in BATCHES:
+            for path in altered_files(self.folder / "scores" / batch):
+                yield f"{path}: altered since it was written"
 
-def _same(stored: str | None, computed: object) -> bool:
-    if not isinstance(computed, float):
-        return stored == ("" if computed is None else str(computed))
-    try:
-        return math.isclose(float(stored or ""), computed, abs_tol=_ROUNDING)
-    except ValueError:
-        return False
+    def _rows(self) -> Iterator[str]:
+        for name, rows in self.report.rows.items():
+            yield from cell_differences(self.folder / name, rows)
 
+    def _derived_files(self) -> Iterator[str]:
+        for name, expected in self.report.derived_files().items():
+            yield from line_differences(self.folder / name, read_text(self.folder / name), expected)
 
-def _cells(path: Path, computed: list[Row]) -> Iterator[str]:
-    listed = _stored(path)
-    stored, expected = _keyed(listed, path.name), _keyed(computed, path.name)
-    if len(listed) > len(stored):
-        yield f"{path}: {len(listed) - len(stored)} rows are repeated"
-    yield from (f"{path}: {key}: no scores stand behind this row" for key in stored if key not in expected)
-    for key, row in expected.items():
-        if key not in stored:
-            yield f"{path}: {key}: the row is missing"
-            continue
-        for column, value in row.items():
-            if not _same(stored[key].get(column), value):
-                yield f"{path}: {key}: {column} is {stored[key].get(column)}, but the scores give {value}"
+    def _figures(self) -> Iterator[str]:
+        yield from image_differences(self.report, self._images)
+        yield from parameter_differences(self.folder, self.provenance, self._images)
 
+    def _page(self) -> Iterator[str]:
+        names = {base64.b64encode(image).decode(): name for name, image in self._images.items() if image}
 
-def _lines(path: Path, found: str, expected: str, first_line: int = 1) -> Iterator[str]:
-    if not found:
-        yield f"{path}: missing or empty"
-        return
-    for number, (ours, right) in enumerate(
-        zip_longest(found.splitlines(), expected.splitlines(), fillvalue=""), first_line
-    ):
-        if ours != right:
-            cells = zip_longest(*(re.split(r" \| | & ", line) for line in (ours, right)), fillvalue="")
-            differing = "; ".join(f"{a!r} should be {b!r}" for a, b in cells if a != b)
-            yield f"{path}, line {number} ({right.strip('| ').split(' | ')[0][:40]}): {differing}"
+        def named(image: re.Match[str]) -> str:
+            return names.get(image[0], f"another image, {hashlib.sha256(image[0].encode()).hexdigest()[:16]}")
 
+        found, expected = read_text(self.folder / PAGE), render_page(self.report, self.provenance, self._images)
+        if found != expected:
+            short = [_EMBEDDED.sub(named, page) for page in (found, expected)]
+            yield from line_differences(self.folder / PAGE, *short)
 
-def _page(report: Report) -> Iterator[str]:
-    path = report.folder / "index.html"
-    page = _read(path)
-    for name, table in report.tables.items():
-        if name != "verdicts" and table.html() not in page:
-            yield f"{path}: the table {name} is not what the scores give"
-    text = html.unescape(re.sub(r"<[^>]*>", "", page))
-    for verdict in report.verdicts:
-        finding = verdict.finding
-        if (
-            not verdict.repeat
-            and f"{finding.verdict}{verdict.claim.text}{finding.comparison}: {effect(verdict)}" not in text
-        ):
-            yield f"{path}: the verdict {verdict.claim.name} is not what the scores give"
+    def _inventory(self, known: list[str]) -> Iterator[str]:
+        """Checksums catch what cannot be computed again. A file that is `known` to differ is not named twice."""
+        listed = read_inventory(self.folder)
+        for name in dict.fromkeys([*self.own_files, *listed]):
+            path = self.folder / name
+            if any(problem.startswith((f"{path}:", f"{path},")) for problem in known):
+                continue
+            if not path.is_file():
+                yield f"{path}: missing or empty"
+            elif name not in listed:
+                yield f"{path}: not listed in {INVENTORY}"
+            elif not is_as_written(path, listed[name]):
+                yield f"{path}: altered since it was written, or its checksum in {INVENTORY} was"
+            elif name not in (*self.own_files, QUOTED):
+                yield f"{path}: listed in {INVENTORY}, but no scores stand behind it"
 
+    def _gather(self, *checks: Callable[[], Iterable[str]]) -> list[str]:
+        """A file that one check cannot read is one difference, and the other checks go on."""
+        problems: list[str] = []
+        for check in checks:
+            with blaming_damage(self.folder):
+                try:
+                    problems.extend(check())
+                except TwinvoiceError as error:
+                    problems.append(" ".join(str(error).splitlines()))
+        return list(dict.fromkeys(problems))
 
-def differences(folder: Path) -> Iterator[str]:
-    """Between a report, with the documents that quote it, and what its scores and evidence give."""
-    if not (folder / "scores").is_dir():
-        raise TwinvoiceError(f"{folder}: not a report, since it has no scores folder")
-    for group in BATCHES:
-        yield from (f"{path}: altered since it was written" for path in altered_files(folder / "scores" / group))
-    report = Report(folder)
-    for name, rows in report.rows.items():
-        yield from _cells(folder / name, rows)
-    for name, expected in report.derived_files().items():
-        yield from _lines(folder / name, _read(folder / name), expected)
-    yield from _page(report)
-    known = quotable(report)
-    for path in documents(folder):
-        for name, line, found in quoted_tables(_read(path)):
-            if name not in known:
-                yield f"{path}, line {line}: the report has no table {name}"
-            else:
-                yield from _lines(path, found, known[name], line)
+    def of_results(self) -> list[str]:
+        """Whether the scores are those that the parameters plan, and the CSV files follow from them."""
+        return self._gather(self._scores, lambda: self.replanned.differences(), self._rows)
 
+    def of_report(self) -> list[str]:
+        problems = self.of_results()
+        problems += self._gather(self._derived_files, self._figures, self._page)
+        problems += self._gather(lambda: self._inventory(problems))
+        return list(dict.fromkeys(problems))
 
-def compare_runs(reference: Path, run: Path) -> tuple[list[str], str]:
-    """The cells and verdicts in which `run` departs from `reference`, and a line on how closely it agrees."""
-    checksums = {read_json(folder / "evidence" / "corpus.json")["checksum"] for folder in (reference, run)}
-    if len(checksums) > 1:
-        raise TwinvoiceError(f"{run} was run on other audio, or other segments, than {reference}")
-    old, new = (_keyed(_stored(folder / "results.csv"), "results.csv") for folder in (reference, run))
-    problems = [
-        f"{key}: missing from {run}" for key, row in old.items() if key not in new and row["table"].startswith("paper")
-    ]
-    shared = [key for key in new if key in old]
-    for key in shared:
-        # In minDCF, one false acceptance weighs about as much as two segments.
-        allowed = 100 * DECISIONS / int(old[key]["segments"]) * (1 + 2 * (old[key]["metric"] == "min_dcf"))
-        if not abs(float(new[key]["value"]) - float(old[key]["value"])) <= allowed + _ROUNDING:
-            problems.append(f"{key}: {new[key]['value']} in {run}, but {old[key]['value']} in {reference}")
-    equal = sum(new[key]["value"] == old[key]["value"] for key in shared)
-    old, new = (_keyed(_stored(folder / "verdicts.csv"), "verdicts.csv") for folder in (reference, run))
-    verdicts = [key for key in new if key in old and new[key]["timed"] == "False"]
-    for key in verdicts:
-        if new[key]["verdict"] != old[key]["verdict"]:
-            problems.append(f"{key}: {new[key]['verdict']} in {run}, but {old[key]['verdict']} in {reference}")
-    summary = (
-        f"{len(shared)} figures ({equal} exactly, the rest within {DECISIONS} decisions) and {len(verdicts)} verdicts"
-    )
-    return problems, summary
+    def of_everything(self) -> list[str]:
+        """The report, and the documents that quote it."""
+        return list(dict.fromkeys(self.of_report() + self._gather(lambda: document_differences(self.report))))
+
+    def limits(self) -> list[str]:
+        """What finding no difference does not show."""
+        if not (systems := self.replanned.left_out):
+            return [_CANNOT_KNOW]
+        return [
+            f"The settings of {', '.join(systems)} were not compared: they name code, which is never run.",
+            _CANNOT_KNOW,
+        ]

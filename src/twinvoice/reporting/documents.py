@@ -1,68 +1,154 @@
-"""Publishing: the committed copy of a run, and the tables that the README and docs quote from it."""
+"""The tables that the README and docs quote from the published report, each between two markers."""
 
 import re
-import shutil
-from collections.abc import Iterator
-from dataclasses import replace
+from collections import Counter
+from collections.abc import Iterator, Mapping
+from dataclasses import dataclass, replace
 from pathlib import Path
 
-from twinvoice.errors import TwinvoiceError
 from twinvoice.params import load_yaml
+from twinvoice.reporting.differences import line_differences, read_text
 from twinvoice.reporting.formats import Table
 from twinvoice.reporting.report import Report
-from twinvoice.storage import replacing, write_text
+from twinvoice.schema import checked
+from twinvoice.storage import read_json
 
 PUBLISHED = Path("reports") / "published"
-MAX_BYTES = 25_000_000
-_BLOCK = re.compile(r"(<!-- table: (\w+) -->\n)(.*?)(<!-- end -->)", re.DOTALL)
+QUOTED = "quoted.json"  # the tables that each document had when the report was published
+_OPENING, _CLOSING = re.compile(r"<!-- table: (\w+) -->"), "<!-- end -->"
+_LIKE_A_MARKER = re.compile(r"<\W*(table\s*:|end\b)|<!\W*table\W+\w+\W*$|^\W*(table\W+\w+|end)\W*->", re.IGNORECASE)
+_INTERVAL = re.compile(r"\d( \w+)? \(\S*\d to \S*\d\)")
 
 
-def documents(folder: Path) -> list[Path]:
-    """The Markdown files that may quote this report; only the published one is quoted."""
-    if folder.resolve().parts[-2:] != PUBLISHED.parts:
-        return []
-    root = folder.resolve().parents[1]
-    return [path for path in [root / "README.md", *sorted((root / "docs").glob("*.md"))] if path.is_file()]
+def project_of(folder: Path) -> Path | None:
+    """The project whose documents quote this report; only the published one is quoted."""
+    return folder.resolve().parents[1] if folder.resolve().parts[-2:] == PUBLISHED.parts else None
 
 
 def quotable(report: Report) -> dict[str, str]:
     """Markdown by name: the report's tables, the verdicts in brief, and the open choices."""
-    verdicts = report.tables["verdicts"]
-    brief = replace(
-        verdicts,
-        header=["Paper", "Claim", "Verdict", "Effect"],
-        rows=[[*row[:3], row[4]] for row in verdicts.rows],
-    )
+    tables = dict(report.tables)
+    if verdicts := tables.get("verdicts"):
+        tables["verdicts_brief"] = replace(
+            verdicts,
+            header=["Paper", "Claim", "Verdict", "Effect"],
+            rows=[[*row[:3], row[4]] for row in verdicts.rows],
+        )
     choices = [[topic, str(text)] for topic, text in load_yaml(Path(__file__).with_name("choices.yaml")).items()]
-    opened = Table(
-        "choices",
-        "Open choices",
-        "Each is a default in params.yaml.",
-        ["Topic", "Choice and reason"],
-        choices,
-    )
-    return {
-        name: table.markdown() for name, table in (report.tables | {"verdicts_brief": brief, "choices": opened}).items()
-    }
+    caption = "Each is a default in params.yaml."
+    tables["choices"] = Table("choices", "Open choices", caption, ["Topic", "Choice and reason"], choices)
+    return {name: table.markdown() for name, table in tables.items()}
 
 
-def quoted_tables(text: str) -> Iterator[tuple[str, int, str]]:
-    """The name, first line number and content of each quoted table."""
-    for block in _BLOCK.finditer(text):
-        yield block[2], text.count("\n", 0, block.start(3)) + 1, block[3]
+@dataclass(frozen=True)
+class Quotation:
+    name: str
+    start: int  # its lines, counted from 0, without the markers
+    stop: int
 
 
-def publish(run: Path, target: Path) -> None:
-    report = Report(run)
-    if report.run.corpus.label != "librispeech50":
-        raise TwinvoiceError(f"{run}: only a librispeech50 run can be published")
-    if (size := sum(path.stat().st_size for path in run.rglob("*") if path.is_file())) > MAX_BYTES:
-        raise TwinvoiceError(f"{run}: {size / 1e6:.1f} MB is over the limit of {MAX_BYTES / 1e6:g} MB")
-    tables, texts = quotable(report), {path: path.read_text(encoding="utf-8") for path in documents(target)}
-    for path, text in texts.items():
-        if lacking := [name for name, _, _ in quoted_tables(text) if name not in tables]:
-            raise TwinvoiceError(f"{path} quotes the table {lacking[0]}, which {run} lacks; run with study=extended")
-    with replacing(target) as scratch:
-        shutil.copytree(run, scratch, ignore=shutil.ignore_patterns(".*"))
-    for path, text in texts.items():
-        write_text(path, _BLOCK.sub(lambda block: block[1] + tables[block[2]] + block[4], text))
+def _first_cell(row: str) -> str:
+    return row.strip("| ").partition("|")[0].strip()
+
+
+class Document:
+    def __init__(self, path: Path) -> None:
+        self.path, self.lines = path, read_text(path).split("\n")
+        self.quotations: list[Quotation] = []
+        self._faults: list[tuple[int, str]] = []
+        self._prose: dict[int, str] = {}  # the lines outside quotations and code blocks
+        self._find_quotations()
+
+    def _outside_code(self) -> Iterator[tuple[int, str]]:
+        in_code = False
+        for number, line in enumerate(self.lines):
+            if line.lstrip().startswith(("```", "~~~")):
+                in_code = not in_code
+            elif not in_code:
+                yield number, line.strip()
+
+    def _find_quotations(self) -> None:
+        name, start = "", 0  # of the quotation that is open
+        for number, line in self._outside_code():
+            if opening := _OPENING.fullmatch(line):
+                if name:
+                    self._faults.append((start - 1, f"the table {name} has no {_CLOSING}"))
+                name, start = opening[1], number + 1
+            elif line == _CLOSING:
+                if name:
+                    self.quotations.append(Quotation(name, start, number))
+                else:
+                    self._faults.append((number, f"{_CLOSING} closes no <!-- table: NAME -->"))
+                name = ""
+            elif _LIKE_A_MARKER.search(re.sub(r"`[^`]*`", "", line)):
+                self._faults.append((number, f"{line[:60]!r} is neither <!-- table: NAME --> nor {_CLOSING}"))
+            elif not name:
+                self._prose[number] = line
+        if name:
+            self._faults.append((start - 1, f"the table {name} has no {_CLOSING}"))
+
+    def _unmarked(self, tables: Mapping[str, str]) -> Iterator[tuple[int, str]]:
+        """A table outside markers is known by its title, by its header, or by a row with an interval."""
+        laid_out = [text.splitlines() for text in tables.values()]
+        titles = tuple(lines[0].partition(".** ")[0] + ".**" for lines in laid_out)
+        headers = {lines[2] for lines in laid_out}
+        row_names = {_first_cell(row) for lines in laid_out for row in lines[4:]}
+        reported = False
+        for number, line in self._prose.items():
+            is_row = line.startswith("|")
+            is_result = is_row and _first_cell(line) in row_names and _INTERVAL.search(line)
+            if line.startswith(titles) or line in headers or is_result:
+                if not reported:
+                    yield number, "a table of results stands outside <!-- table: NAME --> markers"
+                reported = True
+            elif line and not is_row:
+                reported = False
+
+    def marker_faults(self, tables: Mapping[str, str]) -> Iterator[str]:
+        """Whatever keeps a table from being checked and rewritten."""
+        unknown = [
+            (each.start - 1, f"the report has no table {each.name}")
+            for each in self.quotations
+            if each.name not in tables
+        ]
+        for number, text in sorted([*self._faults, *self._unmarked(tables), *unknown]):
+            yield f"{self.path}, line {number + 1}: {text}"
+
+    def differences(self, tables: Mapping[str, str]) -> Iterator[str]:
+        yield from self.marker_faults(tables)
+        for each in self.quotations:
+            if each.name in tables:
+                found = "".join(f"{line}\n" for line in self.lines[each.start : each.stop])
+                yield from line_differences(self.path, found, tables[each.name], each.start + 1)
+
+    def quoting(self, tables: Mapping[str, str]) -> str:
+        """The text, with these tables between its markers."""
+        lines = list(self.lines)
+        for each in reversed(self.quotations):
+            lines[each.start : each.stop] = tables[each.name].splitlines()
+        return "\n".join(lines)
+
+
+def documents(project: Path) -> dict[str, Document]:
+    """By their paths in the project."""
+    paths = [project / "README.md", *sorted((project / "docs").rglob("*.md"))]
+    return {path.relative_to(project).as_posix(): Document(path) for path in paths if path.is_file()}
+
+
+def quoted_names(found: Mapping[str, Document]) -> dict[str, list[str]]:
+    return {path: [each.name for each in document.quotations] for path, document in found.items()}
+
+
+def document_differences(report: Report) -> Iterator[str]:
+    if not (project := project_of(report.folder)):
+        return
+    found, tables = documents(project), quotable(report)
+    for document in found.values():
+        yield from document.differences(tables)
+    if not (record := report.folder / QUOTED).is_file():
+        yield f"{record}: missing or empty"
+        return
+    quoted = quoted_names(found)
+    for path, names in checked(dict[str, list[str]], read_json(record), str(record)).items():
+        for name in Counter(names) - Counter(quoted.get(path, [])):
+            yield f"{project / path}: the table {name} is gone; if that is meant, run twinvoice publish {PUBLISHED}"
