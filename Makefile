@@ -20,8 +20,8 @@ endif
 # The built-in voices rerun only what changed. Any other corpus is always recomputed from its audio.
 repro: $(READY)
 	"$(BIN)/dvc" exp run -S "corpus.name='$(CORPUS)'" -S study=$(STUDY) $(if $(filter builtin,$(CORPUS)),,--force)
-ifeq ($(CORPUS),librispeech50)
-	"$(BIN)/twinvoice" check --against reports/librispeech50
+ifneq ($(filter librispeech50 speechocean,$(CORPUS)),)
+	"$(BIN)/twinvoice" check --against reports/$(CORPUS)
 endif
 
 test: $(READY)
@@ -35,9 +35,11 @@ lint: $(READY)
 check: $(READY)
 	"$(BIN)/twinvoice" check
 
+# Finished jobs stay in the cache, so this can be stopped and started again.
 publish: $(READY)
-	"$(BIN)/twinvoice" tables corpus.name=librispeech50 study=extended
-	"$(BIN)/twinvoice" publish reports/librispeech50
+	"$(BIN)/twinvoice" tables --resume corpus.name=librispeech50 study=full
+	"$(BIN)/twinvoice" tables --resume corpus.name=speechocean study=core
+	"$(BIN)/twinvoice" publish reports/librispeech50 reports/speechocean
 	"$(BIN)/twinvoice" check
 
 bench: $(READY)

@@ -85,6 +85,7 @@ def _parser() -> argparse.ArgumentParser:
         sub.add_argument("--pcm", metavar="RATE[,OFFSET[,big]]", help="read the audio as headerless 16-bit samples")
     sub = command("publish", "review", "copy a librispeech50 run to reports/published (for make publish)")
     sub.add_argument("run", type=Path, metavar="RUN_DIR")
+    sub.add_argument("confirming", nargs="?", type=Path, metavar="SECOND_RUN_DIR", help="a run on speechocean")
     sub = command("stage", "study", "run one stage of the pipeline (for dvc.yaml)")
     sub.add_argument("step", metavar="STEP")
     sub.add_argument("task", nargs="?", metavar="TASK")

@@ -28,5 +28,5 @@ def check(arguments: Namespace) -> int:
 
 
 def publish(arguments: Namespace) -> None:
-    publishing.publish(arguments.run, PUBLISHED)
+    publishing.publish(arguments.run, PUBLISHED, arguments.confirming)
     print(f"Published {arguments.run} as {PUBLISHED}.")

@@ -17,6 +17,7 @@ from twinvoice.metrics.detection import Trials
 from twinvoice.metrics.intervals import Bootstrap, Estimate
 
 T = TypeVar("T")
+_NO_EVIDENCE = Path()  # the folder of scores that come from no report
 
 
 class NotRunError(LookupError):
@@ -26,7 +27,7 @@ class NotRunError(LookupError):
 class StoredRun:
     """Scores by job, and the figures that follow from them. `folder` holds the evidence, if there is any."""
 
-    def __init__(self, corpus: CorpusFacts, jobs: Sequence[Scores], folder: Path | None = None) -> None:
+    def __init__(self, corpus: CorpusFacts, jobs: Sequence[Scores], folder: Path = _NO_EVIDENCE) -> None:
         self.corpus, self.jobs, self.folder = corpus, list(jobs), folder
         self.bootstrap = Bootstrap(len(self.corpus.speakers))
         self.repeat, self.reading = 0, Labels()
@@ -40,7 +41,7 @@ class StoredRun:
         return cls(read_evidence(folder, "corpus", CorpusFacts), jobs, folder)
 
     def _evidence(self, name: str, kind: type[T]) -> T:
-        if self.folder is None:
+        if self.folder is _NO_EVIDENCE:
             raise NotRunError(name)
         return read_evidence(self.folder, name, kind)
 

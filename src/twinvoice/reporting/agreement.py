@@ -12,6 +12,7 @@ from twinvoice.reporting.recorded_settings import recorded_settings
 from twinvoice.reporting.replanning import planned_jobs
 from twinvoice.reporting.rows import Row
 from twinvoice.studies.planning import plan
+from twinvoice.systems.settings import STUDY_SIZES
 
 DECISIONS = 2  # test segments by which two runs may differ in a cell
 _ROUNDING = 1.5e-4
@@ -38,10 +39,10 @@ def moved_figures(old: Rows, new: Rows) -> Iterator[str]:
 
 
 def moved_verdicts(old: Rows, new: Rows) -> Iterator[str]:
-    """A verdict on times depends on the machine."""
+    """In the main reading, which every study has. A verdict on times depends on the machine."""
     for key, row in new.items():
-        if key in old and not row["timed"] and row["verdict"] != old[key]["verdict"]:
-            yield f"{key}: {row['verdict']} in the run, but {old[key]['verdict']} in the report"
+        if key in old and not row["timed"] and row["main_verdict"] != old[key]["main_verdict"]:
+            yield f"{key}: {row['main_verdict']} in the run, but {old[key]['main_verdict']} in the report"
 
 
 def _missing_jobs(reference: Check, run: Check) -> list[str]:
@@ -52,7 +53,7 @@ def _missing_jobs(reference: Check, run: Check) -> list[str]:
         include = tuple(system for system in theirs.included if system in ours.included)
     if include == ():
         return []
-    study = "core" if "core" in (ours.study, theirs.study) else "extended"
+    study = min(ours.study, theirs.study, key=STUDY_SIZES.index)
     narrowed = recorded_settings(reference.provenance.parameters | {"study": study, "include": include})
     wanted = planned_jobs(plan(narrowed, reference.report.run.corpus.sexes))
     return [name for name in wanted if name in reference.replanned.jobs and name not in run.replanned.jobs]
@@ -61,8 +62,8 @@ def _missing_jobs(reference: Check, run: Check) -> list[str]:
 def _reasons_for_less(reference: Check, run: Check) -> list[str]:
     """Why the run may lack rows and verdicts of the report."""
     ours, theirs, reasons = reference.replanned, run.replanned, []
-    if (theirs.settings.study, ours.settings.study) == ("core", "extended"):
-        reasons.append("study=core leaves out the extended study")
+    if STUDY_SIZES.index(theirs.settings.study) < STUDY_SIZES.index(ours.settings.study):
+        reasons.append(f"study={theirs.settings.study} leaves out the {ours.settings.study} study")
     if theirs.settings.include is not None:
         ran = {job.system for job in theirs.jobs.values()}
         if lacking := list(dict.fromkeys(job.system for job in ours.jobs.values() if job.system not in ran)):
@@ -73,6 +74,9 @@ def _reasons_for_less(reference: Check, run: Check) -> list[str]:
 def compare_runs(reference_folder: Path, run_folder: Path) -> Agreement:
     """Each must first follow from its own scores."""
     reference, run = Check(reference_folder), Check(run_folder)
+    same_audio = (each for each in reference.confirming if each.report.run.corpus.label == run.report.run.corpus.label)
+    reference = next(same_audio, reference)
+    reference_folder = reference.folder
     if reference.report.run.corpus.checksum != run.report.run.corpus.checksum:
         raise TwinvoiceError(f"{run_folder} was run on other audio, or other segments, than {reference_folder}")
     if problems := run.of_results() + reference.of_results():

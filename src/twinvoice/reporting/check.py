@@ -9,10 +9,11 @@ from pathlib import Path
 
 from twinvoice.errors import TwinvoiceError
 from twinvoice.evaluation.job import BATCHES
+from twinvoice.evaluation.results import spelled
 from twinvoice.evaluation.scores import altered_files
 from twinvoice.reporting.damage import blaming_damage
 from twinvoice.reporting.differences import cell_differences, line_differences, read_text
-from twinvoice.reporting.documents import QUOTED, document_differences
+from twinvoice.reporting.documents import QUOTED, document_differences, project_of
 from twinvoice.reporting.images import Images, image_differences, parameter_differences, read_images
 from twinvoice.reporting.inventory import INVENTORY, is_as_written, read_inventory
 from twinvoice.reporting.page import PAGE, render_page
@@ -29,9 +30,24 @@ _CANNOT_KNOW = (
 
 
 class Check:
-    def __init__(self, folder: Path) -> None:
+    def __init__(self, folder: Path, report: Report | None = None) -> None:
         with blaming_damage(folder):
-            self.folder, self.report = folder, Report(folder)
+            self.folder, self.report = folder, report or Report(folder)
+
+    @cached_property
+    def confirming(self) -> list["Check"]:
+        return [Check(report.folder, report) for report in self.report.confirming]
+
+    def main_reading(self) -> Iterator[str]:
+        """A published run must use the settings that cross-validation prefers, on every corpus."""
+        for selection in self.report.selections:
+            if not selection.default_wins:
+                winner, system = spelled(selection.winner.variant), selection.main.system
+                yield f"{self.folder}: cross-validation prefers {winner} to the default of {system}"
+        for other in self.confirming:
+            ours, theirs = self.provenance.parameters, other.provenance.parameters
+            if keys := [key for key in ours if key not in ("corpus", "study") and ours[key] != theirs.get(key)]:
+                yield f"{other.folder}: was run with other settings than {self.folder}, in: {', '.join(keys)}"
 
     @cached_property
     def provenance(self) -> Provenance:
@@ -74,8 +90,7 @@ class Check:
 
         found, expected = read_text(self.folder / PAGE), render_page(self.report, self.provenance, self._images)
         if found != expected:
-            short = [_EMBEDDED.sub(named, page) for page in (found, expected)]
-            yield from line_differences(self.folder / PAGE, *short)
+            yield from line_differences(self.folder / PAGE, _EMBEDDED.sub(named, found), _EMBEDDED.sub(named, expected))
 
     def _inventory(self, known: list[str]) -> Iterator[str]:
         """Checksums catch what cannot be computed again. A file that is `known` to differ is not named twice."""
@@ -111,12 +126,16 @@ class Check:
     def of_report(self) -> list[str]:
         problems = self.of_results()
         problems += self._gather(self._derived_files, self._figures, self._page)
+        problems += self._gather(lambda: (problem for other in self.confirming for problem in other.of_report()))
         problems += self._gather(lambda: self._inventory(problems))
         return list(dict.fromkeys(problems))
 
     def of_everything(self) -> list[str]:
         """The report, and the documents that quote it."""
-        return list(dict.fromkeys(self.of_report() + self._gather(lambda: document_differences(self.report))))
+        problems = self.of_report() + self._gather(lambda: document_differences(self.report))
+        if project_of(self.folder):
+            problems += self._gather(self.main_reading)
+        return list(dict.fromkeys(problems))
 
     def limits(self) -> list[str]:
         """What finding no difference does not show."""

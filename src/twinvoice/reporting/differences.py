@@ -17,7 +17,8 @@ from twinvoice.reporting.rows import Row
 # The columns that name a row. In any other file they are the first two.
 _KEYS = {
     "results.csv": ("table", "system", "subset", "condition", "metric", "variant"),
-    "timings.csv": ("table", "system", "step"),
+    "timings.csv": ("table", "system", "step", "speakers"),
+    "readings.csv": ("claim", "reading", "corpus"),
 }
 _CELL_EDGE = re.compile(r" \| | & |</t[dh]><t[dh]>")
 _LONGEST = 60  # characters of a cell that are shown

@@ -3,7 +3,7 @@
 import re
 from collections import Counter
 from collections.abc import Iterator, Mapping
-from dataclasses import dataclass, replace
+from dataclasses import dataclass
 from pathlib import Path
 
 from twinvoice.params import load_yaml
@@ -17,7 +17,7 @@ PUBLISHED = Path("reports") / "published"
 QUOTED = "quoted.json"  # the tables that each document had when the report was published
 _OPENING, _CLOSING = re.compile(r"<!-- table: (\w+) -->"), "<!-- end -->"
 _LIKE_A_MARKER = re.compile(r"<\W*(table\s*:|end\b)|<!\W*table\W+\w+\W*$|^\W*(table\W+\w+|end)\W*->", re.IGNORECASE)
-_INTERVAL = re.compile(r"\d( \w+)? \(\S*\d to \S*\d\)")
+_INTERVAL = re.compile(r"\d( \w+)? \(\S*\d to \S*\d[;)]")
 
 
 def project_of(folder: Path) -> Path | None:
@@ -26,14 +26,8 @@ def project_of(folder: Path) -> Path | None:
 
 
 def quotable(report: Report) -> dict[str, str]:
-    """Markdown by name: the report's tables, the verdicts in brief, and the open choices."""
+    """Markdown by name: the report's tables, and the open choices."""
     tables = dict(report.tables)
-    if verdicts := tables.get("verdicts"):
-        tables["verdicts_brief"] = replace(
-            verdicts,
-            header=["Paper", "Claim", "Verdict", "Effect"],
-            rows=[[*row[:3], row[4]] for row in verdicts.rows],
-        )
     choices = [[topic, str(text)] for topic, text in load_yaml(Path(__file__).with_name("choices.yaml")).items()]
     caption = "Each is a default in params.yaml."
     tables["choices"] = Table("choices", "Open choices", caption, ["Topic", "Choice and reason"], choices)

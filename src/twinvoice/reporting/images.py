@@ -5,6 +5,7 @@ import warnings
 from collections import Counter
 from collections.abc import Iterator, Mapping
 from dataclasses import asdict
+from functools import partial
 from pathlib import Path
 
 from twinvoice.evaluation.job import BATCHES
@@ -27,7 +28,11 @@ def _data_checksum(report: Report) -> str:
     """Of what figures show. Results count to the one decimal of the tables, on which all processors agree."""
     scores = [read_index(report.folder / "scores" / batch) for batch in BATCHES]
     results = [[f"{value + 0.0:.1f}" for value in percentages(result)] for result in report.results]
-    return digest([asdict(report.run.corpus), scores, results])
+    findings = [
+        finding for each in report.verdicts for finding in (*each.main.values(), *(f for _, f in each.readings))
+    ]
+    effects = [[finding.outcome, f"{finding.effect.estimate.value + 0.0:.3f}"] for finding in findings]
+    return digest([asdict(report.run.corpus), scores, results, effects])
 
 
 def _section_checksums(provenance: Provenance) -> dict[str, str]:
@@ -35,13 +40,19 @@ def _section_checksums(provenance: Provenance) -> dict[str, str]:
 
 
 def draw_images(report: Report, provenance: Provenance) -> Images:
+    from twinvoice.reporting.curves import specification_curve
     from twinvoice.reporting.figures import Figures  # Matplotlib is slow to import, and checking needs none
     from twinvoice.reporting.style import save, styled
 
+    drawings = Figures(report.run, report.results).all()
+    for verdict in (verdict for verdict in report.verdicts if verdict.readings):
+        drawings[f"readings_{verdict.claim.name}"] = partial(
+            specification_curve, verdict, report.literal(verdict.paper)
+        )
     titles, images = {}, {}
     with tempfile.TemporaryDirectory() as scratch, styled(), warnings.catch_warnings():
         warnings.filterwarnings("ignore", "Glyph .* missing")  # a name in a script that the font lacks
-        for name, draw in Figures(report.run, report.results).all().items():
+        for name, draw in drawings.items():
             if (figure := draw()) is not None:
                 save(figure, Path(scratch, "figures", name))
                 titles[name] = figure.get_suptitle()

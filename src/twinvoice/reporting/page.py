@@ -8,11 +8,11 @@ import yaml
 from jinja2 import Environment, FileSystemLoader, StrictUndefined
 
 from twinvoice.params import load_yaml
+from twinvoice.reporting import verdicts as words
 from twinvoice.reporting.images import Images
 from twinvoice.reporting.provenance import Provenance
 from twinvoice.reporting.report import Report
 from twinvoice.reporting.stamps import unstamped
-from twinvoice.reporting.tables import effect
 
 PAGE = "index.html"
 _HERE = Path(__file__).parent
@@ -31,9 +31,12 @@ def render_page(report: Report, provenance: Provenance, images: Images) -> str:
     )
     return templates.get_template("page.html").render(
         corpus=report.run.corpus,
-        tally=Counter(verdict.finding.verdict for verdict in verdicts),
+        tally=Counter(verdict.outcome for verdict in verdicts if verdict.claim.source != "ours"),
         verdicts=verdicts,
-        effect=effect,
+        words=words,
+        basis=words.basis(verdicts, report.run.corpus),
+        notes=report.notes,
+        confirming=[each.run.corpus for each in report.confirming],
         tables=report.tables,
         figures={Path(path).stem: _embedded(image) for path, image in images.items() if path.endswith(".png")},
         choices=load_yaml(_HERE / "choices.yaml"),

@@ -10,9 +10,11 @@ from twinvoice.corpora.conditions import CONDITIONS
 from twinvoice.corpora.manifest import TEST, first_few
 from twinvoice.errors import TwinvoiceError
 from twinvoice.evaluation.job import BATCHES, Job
+from twinvoice.evaluation.results import spelled
 from twinvoice.evaluation.scores import Scores
-from twinvoice.evaluation.stored_run import StoredRun
+from twinvoice.evaluation.stored_run import NotRunError, StoredRun
 from twinvoice.evaluation.tasks import Task
+from twinvoice.evaluation.timing import SystemTimes, TimedSystem
 from twinvoice.metrics.detection import Trials
 from twinvoice.reporting.provenance import PROVENANCE, Provenance
 from twinvoice.reporting.recorded_settings import recorded_settings
@@ -40,6 +42,8 @@ def _leaves(value: object, where: str = "") -> Iterator[tuple[str, object]]:
 
 
 def _unequal(planned: Facts, stored: Facts) -> Iterator[str]:
+    if planned == stored:
+        return
     ours, theirs = (dict(_leaves(json.loads(json.dumps(facts)))) for facts in (planned, stored))
     for key in ours | theirs:
         if ours.get(key) != theirs.get(key):
@@ -48,6 +52,10 @@ def _unequal(planned: Facts, stored: Facts) -> Iterator[str]:
 
 def _enrolled(trials: Mapping[str, Trials]) -> dict[str, list[int]]:
     return {condition: each.enrolled.tolist() for condition, each in trials.items()}
+
+
+def _timed(system: TimedSystem | SystemTimes) -> str:
+    return f"{system.label} {spelled(system.reading)}".strip()
 
 
 def _names_code(scores: Scores) -> bool:
@@ -80,6 +88,7 @@ class Replanned:
             "checksum": self.provenance.corpus_checksum,
             "label": wanted.label,
             "credit": wanted.credit,
+            "caveat": wanted.caveat,
             "rate": min(cut.rate, corpus.rate),  # the audio's own may be lower
             "train_count": cut.train_count,
             "test_count": cut.test_count,
@@ -93,17 +102,21 @@ class Replanned:
         return _unequal({"corpus": planned}, {"corpus": stored})
 
     def _measurements(self) -> Iterator[str]:
-        shifted = self.tasks["shift"].inputs
-        if bool(shifted) != bool(variation := self.run.shift_variation()) and not self.left_out:
-            yield from _unequal({"shift": list(shifted)}, {"shift": list(variation)})
+        for name in () if self.left_out else self.tasks["shift"].inputs:
+            try:
+                self.run.transform(name)
+            except NotRunError:
+                yield f"plans to measure the transform {name}, but nothing is stored"
         for name, task in self.tasks.items():
             if task.timings or (self.run.folder / "evidence" / f"timing_{name}.json").is_file():
                 planned = [
-                    {"speakers": len(timing.speakers), "repeats": dict.fromkeys(timing.jobs, timing.repeats)}
+                    {"speakers": len(timing.speakers)}
+                    | {_timed(each): dict.fromkeys(timing.steps, timing.repeats) for each in timing.systems}
                     for timing in task.timings
                 ]
                 stored = [
-                    {"speakers": times.speakers, "repeats": {label: len(times.of(label)) for label in times.seconds}}
+                    {"speakers": times.speakers}
+                    | {_timed(each): {step: len(each.of(step)) for step in each.seconds} for each in times.systems}
                     for times in self.run.times(name)
                 ]
                 yield from _unequal({f"timing_{name}": planned}, {f"timing_{name}": stored})
@@ -114,14 +127,15 @@ class Replanned:
         return [each for each in conditions if names & self._origins.get(CONDITIONS[each].role, {}).keys()]
 
     def _trials(self, job: Job, scores: Scores) -> Iterator[str]:
-        conditions = self._heard(job.conditions, job)
+        conditions = self._heard(job.conditions if job.strangers else job.group_conditions, job)
+        apart = job.groups if job.strangers else ()  # other groups are stacked into the job's own trials
         if job.keeps_validation:
             conditions.append("validation")
         planned = {
             "facets": job.facets,
             "enrolled": dict.fromkeys(conditions, job.speakers),
             "threshold": job.verification,
-            "groups": [dict.fromkeys(self._heard(job.group_conditions, job), group) for group in job.groups],
+            "groups": [dict.fromkeys(self._heard(job.group_conditions, job), group) for group in apart],
         }
         stored = {
             "facets": scores.facets,
@@ -131,7 +145,7 @@ class Replanned:
         }
         yield from _unequal(planned, stored)
         if "matched" in scores.trials:
-            tested = np.repeat(job.speakers, self.run.corpus.test_count)
+            tested = np.repeat(job.speakers if job.strangers else np.ravel(job.groups), self.run.corpus.test_count)
             if not np.array_equal(tested, scores.trials["matched"].speakers):
                 yield "gives other test segments than those that are stored"
 

@@ -26,7 +26,7 @@ def read_origins(folder: Path) -> dict[str, dict[str, list[Origin]]]:
 
 def system_scores(run: StoredRun, system: str) -> Scores:
     """The job that stands for a system: its main one, or the only one of a crossed system."""
-    plain = [job for job in run.jobs if not job.variant and not job.repeat and job.conditions]
+    plain = [job for job in run.jobs if not job.variant and not job.repeat and not job.reading and job.conditions]
     jobs = {job.system: job for job in sorted(plain, key=lambda job: job.purpose == "main")}
     if system not in jobs:
         raise unknown(f"system in {run.folder}:", system, sorted(jobs))
@@ -55,6 +55,7 @@ class TrialList:
         if condition not in job.conditions:
             raise unknown(f"condition for {system}:", condition, job.conditions)
         self.run, self.system, self.role = run, system, CONDITIONS[condition].role
+        self.is_merged = condition in job.merged
         self.trials, self.names = job.trials[condition], run.corpus.speakers
         self.rows = np.flatnonzero(~self.trials.correct) if errors_only else np.arange(len(self.trials.speakers))
 
@@ -85,6 +86,10 @@ class TrialList:
         if not has_scores(self.trials):
             raise TwinvoiceError(
                 f"{self.system} stores only who won each segment; to get its scores, make it an entry of systems"
+            )
+        if self.is_merged:
+            raise TwinvoiceError(
+                f"{self.run.folder} keeps only the ranks of these impostor scores; run its corpus again to list them"
             )
         trials, segments = self.trials, self._segments()
         keys = [quote(name, safe="") for name in self.names]

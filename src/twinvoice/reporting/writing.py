@@ -5,7 +5,7 @@ from pathlib import Path
 from twinvoice.evaluation.job import BATCHES
 from twinvoice.evaluation.scores import INDEX, read_index
 from twinvoice.reporting.images import Images, draw_images
-from twinvoice.reporting.inventory import make_room, write_inventory
+from twinvoice.reporting.inventory import INVENTORY, make_room, read_inventory, write_inventory
 from twinvoice.reporting.page import PAGE, render_page
 from twinvoice.reporting.provenance import PROVENANCE, Provenance
 from twinvoice.reporting.report import Report
@@ -19,12 +19,19 @@ def own_files(report: Report, images: Images) -> list[str]:
     names = [f"evidence/{name}.json" for name in ("corpus", "segments", "shift", *timed)]
     for batch in BATCHES:
         names += [f"scores/{batch}/{name}" for name in (INDEX, *read_index(report.folder / "scores" / batch))]
+    for inner in report.confirming:
+        names += [f"{inner.folder.name}/{name}" for name in (*read_inventory(inner.folder), INVENTORY)]
     return [*names, *report.rows, *report.derived_files(), *images, PROVENANCE, PAGE]
 
 
 def write_report(folder: Path, settings: Settings) -> Report:
     report = Report(folder)
-    provenance = Provenance.of(settings, report.run.corpus.checksum)
+    write_files(report, Provenance.of(settings, report.run.corpus.checksum))
+    return report
+
+
+def write_files(report: Report, provenance: Provenance) -> None:
+    folder = report.folder
     images = draw_images(report, provenance)
     names, page = own_files(report, images), render_page(report, provenance, images)
     make_room(folder, names)
@@ -35,4 +42,3 @@ def write_report(folder: Path, settings: Settings) -> Report:
             scratch.write_bytes(image)
     write_text(folder / PAGE, page)
     write_inventory(folder, names)
-    return report

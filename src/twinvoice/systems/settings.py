@@ -3,7 +3,7 @@
 import re
 from dataclasses import dataclass, fields
 from pathlib import Path
-from typing import Annotated, Literal, Self
+from typing import Annotated, Literal, Self, get_args
 
 from twinvoice.corpora.prepare import CorpusSettings
 from twinvoice.corpora.segmentation import Segmentation, StatedSegments
@@ -12,6 +12,9 @@ from twinvoice.params import DEFAULTS, load_params
 from twinvoice.schema import Range, Section, Seed, build, unknown
 from twinvoice.systems import user_code
 from twinvoice.systems.catalogue import Catalogue
+
+StudySize = Literal["core", "extended", "full"]
+STUDY_SIZES: tuple[StudySize, ...] = get_args(StudySize)  # each holds the one before
 
 
 @dataclass(frozen=True)
@@ -30,7 +33,7 @@ class Timing:
 
 @dataclass(frozen=True)
 class Settings:
-    study: Literal["core", "extended", "full"]
+    study: StudySize
     seed: Seed
     include: tuple[str, ...] | str | None
     corpus: CorpusSettings
