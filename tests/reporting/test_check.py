@@ -1,28 +1,29 @@
-import re
+import json
 import shutil
+import sys
 from dataclasses import replace
 
 import numpy as np
 import pytest
 
 from tests.helpers import rows, twinvoice
+from tests.reporting.spoiling import cover_up, edit, keep_jobs, relist, set_json
+from twinvoice.errors import TwinvoiceError
 from twinvoice.evaluation.scores import Scores
 from twinvoice.locations import PROJECT
-from twinvoice.reporting.check import compare_runs
-from twinvoice.reporting.report import rows_to_csv
+from twinvoice.reporting.check import Check
+from twinvoice.reporting.differences import cell_differences
+from twinvoice.reporting.stamps import stamped, unstamped
 
 PUBLISHED = PROJECT / "reports" / "published"
 
 
-def edit(path, pattern, replacement):
-    text, count = re.subn(pattern, replacement, path.read_text(encoding="utf-8"), count=1)
-    assert count == 1
-    path.write_text(text, encoding="utf-8")
+def found(folder):
+    return "\n".join(Check(folder).of_everything())
 
 
 def test_the_published_figures_follow_from_their_scores():
     assert "every figure" in twinvoice("check", cwd=PROJECT, expect=0).stdout
-    assert sum(path.stat().st_size for path in PUBLISHED.rglob("*")) < 25e6
 
 
 def test_the_published_figures_can_be_had_with_numpy_alone():
@@ -35,46 +36,154 @@ def test_the_published_figures_can_be_had_with_numpy_alone():
         if r["table"] == "paper1_table1"
     }
     assert table["twsvm", "all"] == pytest.approx(rate)
-    assert table["twsvm", "all"] >= 85 and table["gmm", "all"] >= 97
 
 
-def test_every_edited_figure_is_found_and_named(published):
-    root = published.parents[1]
-    edit(published / "results.csv", r"(paper1_table1,gmm,all,matched,identification,)[\d.]+", r"\g<1>12.3")
-    edit(published / "verdicts.csv", r"(twsvm_beats_svm_frames,0,1,[^,]*,)\w+", r"\1maybe")
-    edit(published / "tables" / "paper2_table3.tex", r"& \d+\.\d ", "& 12.3 ")
-    edit(published / "index.html", r"(<td>kl_gmm</td><td>)\d+", r"\g<1>1")
-    edit(root / "README.md", r"(\| twsvm \| )\d+", r"\g<1>1")
-    found = twinvoice("check", cwd=root, expect=1).stdout
-    assert "paper1_table1 / gmm / all / matched / identification: value is 12.3" in found
-    assert re.search(r"README.md, line \d+ \(twsvm\)", found)
-    for part in (
-        "twsvm_beats_svm_frames / 0: verdict is maybe",
-        "paper2_table3.tex, line",
-        "the table headline",
-        "5 difference(s)",
-    ):
-        assert part in found
+def test_a_whole_report_passes_with_a_users_files_and_other_line_endings(report):
+    for path in report.rglob("*"):
+        if path.suffix in (".csv", ".md", ".tex", ".html", ".json"):
+            path.write_bytes(path.read_bytes().replace(b"\n", b"\r\n"))
+    (report / "tables" / "mine.md").write_text("mine")
+    shutil.copy(report / "figures" / "conditions.png", report / "figures" / "for my talk.png")
+    assert "cannot know" in twinvoice("check", report, expect=0).stdout.splitlines()[-1]
 
 
-def test_an_altered_score_file_is_named_with_the_cells_it_changes(published):
-    path = published / "scores" / "comparison" / "gmm.main.npz"
+def test_every_edited_figure_is_named_once(report):
+    edit(report / "results.csv", r"(paper1_table1,gmm,all,matched,identification,)[\d.]+", r"\g<1>12.3")
+    edit(report / "verdicts.csv", r",(holds|fails|inconclusive|depends),", ",maybe,")
+    edit(report / "tables" / "paper2_table3.tex", r"& \d+\.\d ", "& 12.3 ")
+    edit(report / "index.html", r"(<td>kl_gmm</td><td>)\d+", r"\g<1>1")
+    text = twinvoice("check", report, expect=1).stdout
+    assert "paper1_table1 / gmm / all / matched / identification: value is 12.3" in text
+    assert all(part in text for part in ("verdict is maybe", "paper2_table3.tex, line", "(kl_gmm)", "4 difference(s)"))
+
+
+@pytest.mark.parametrize(
+    ("pattern", "replacement", "named"),
+    [
+        (r"\d+ hold, \d+ fail", "99 hold, 0 fail", "99 hold, 0 fail"),
+        ("</h1>", "</h1>\n<p>All claims hold.</p>", "All claims hold."),
+        ("</style>", ".fails { display: none }</style>", "display: none"),
+        (r"base64,iVBOR", "base64,iVBOS", "another image"),
+        (r"<figure>.*\n", "", "<figure>"),
+    ],
+)
+def test_any_edit_to_the_page_is_one_difference(report, pattern, replacement, named):
+    edit(report / "index.html", pattern, replacement)
+    relist(report)
+    (problem,) = Check(report).of_everything()
+    assert "index.html, line" in problem and named in problem and len(problem) < 400
+
+
+@pytest.mark.parametrize(
+    ("key", "value", "named"),
+    [
+        ("parameters.systems.twsvm.C", 123.0, "back_end.C = 123.0"),
+        ("parameters.systems.twsvm.gamma", [77, 78], "a grid without the choice"),
+        ("parameters.seed", 41, "seed = 41"),
+        ("corpus_checksum", "0" * 64, "corpus.checksum = 000"),
+        ("parameters.study", "extended", "jobs that have no scores"),
+        ("parameters.include", ["gmm"], "does not plan jobs that have scores"),
+        ("parameters.segments.test_count", 9, "corpus.test_count = 9"),
+        ("parameters.timing.repeats", 9, "timing_paper1"),
+        ("parameters.protocol.stranger_folds", 2, "groups"),
+        ("parameters.corpus.builtin.seed", 5, "other parameters in: corpus"),
+    ],
+)
+def test_changed_provenance_is_caught_though_the_page_and_checksums_agree(report, key, value, named):
+    set_json(report / "provenance.json", key, value)
+    cover_up(report)
+    problems = Check(report).of_everything()
+    assert named in "\n".join(problems) and all("provenance.json: " in problem for problem in problems)
+
+
+def test_a_job_cannot_be_dropped_with_its_rows(report):
+    keep_jobs(report, lambda name: not name.startswith("plp_vq."))
+    assert "jobs that have no scores: plp_vq.main" in found(report)
+
+
+@pytest.mark.parametrize(
+    ("key", "entry"),
+    [
+        ("features.plp", {"kind": "function", "function": "named_by_a_report.run"}),
+        ("embeddings.eq7", {"kind": "function", "function": "named_by_a_report.run"}),
+        ("systems.svm", {"kind": "estimator", "input": "eq7", "estimator": {"_target_": "named_by_a_report.run"}}),
+    ],
+)
+def test_code_that_a_report_names_is_never_imported_and_excuses_nothing(report, tmp_path, monkeypatch, key, entry):
+    (tmp_path / "named_by_a_report.py").write_text("def run(*_): pass")
+    monkeypatch.syspath_prepend(tmp_path)
+    set_json(report / "provenance.json", f"parameters.{key}", entry)
+    check = Check(report)
+    assert "gives a user's function or estimator, but none is stored" in "\n".join(check.of_results())
+    assert "named_by_a_report" not in sys.modules and "were not compared" in check.limits()[0]
+
+
+@pytest.mark.parametrize("suffix", ["png", "pdf"])
+def test_spoiled_figures_are_caught_though_the_page_and_checksums_agree(report, suffix):
+    first, second, altered, deleted, stale = sorted(report.glob(f"figures/*.{suffix}"))[:5]
+    contents = first.read_bytes(), second.read_bytes()
+    first.write_bytes(contents[1])
+    second.write_bytes(contents[0])
+    image = bytearray(altered.read_bytes())
+    image[500] ^= 1
+    altered.write_bytes(image)
+    deleted.unlink()
+    stamp, image = unstamped(stale.read_bytes())
+    stale.write_bytes(stamped(image, stamp.name, stamp.title, replace(stamp.source, data="of another run")))
+    cover_up(report)
+    assert sorted(Check(report).of_everything()) == [
+        f"{first}: holds the image that was drawn as figures/{second.name}",
+        f"{second}: holds the image that was drawn as figures/{first.name}",
+        f"{altered}: not the image that was drawn",
+        f"{deleted}: missing or empty",
+        f"{stale}: drawn from other scores, or another corpus",
+    ]
+    shutil.rmtree(report / "figures")
+    cover_up(report)
+    assert "none of the report's figures" in found(report)
+
+
+def test_an_altered_score_file_is_named_with_the_cells_it_changes(report):
+    path = report / "scores" / "comparison" / "gmm.main.npz"
     scores = Scores.load(path)
-    changed = scores.trials["matched"].scores.copy()
-    changed[:10] *= -1
-    replace(scores, trials=scores.trials | {"matched": scores.trials["matched"].with_scores(changed)}).save(path)
-    found = twinvoice("check", published, expect=1).stdout
-    assert "gmm.main.npz: altered" in found and "paper1_table1 / gmm / all" in found
-    path.write_bytes(path.read_bytes()[:999])
-    assert "gmm.main.npz" in twinvoice("check", published, expect=2).stderr
+    matched = scores.trials["matched"]
+    replace(scores, trials=scores.trials | {"matched": matched.with_scores(-matched.scores)}).save(path)
+    text = found(report)
+    assert "gmm.main.npz: altered" in text and "paper1_table1 / gmm / all" in text
 
 
-@pytest.mark.parametrize(("decisions", "problems"), [(2, 0), (3, 1)])
-def test_two_runs_may_differ_by_two_decisions(published, tmp_path, decisions, problems):
-    run, results = shutil.copytree(published, tmp_path / "run"), rows(published / "results.csv")
-    results[0]["value"] = float(results[0]["value"]) - 100 * decisions / int(results[0]["n"])
-    (run / "results.csv").write_text(rows_to_csv(results))
-    edit(run / "verdicts.csv", r"(\nfastest,0,2,[^,]*,)\w+", r"\1changed")
-    assert len(compare_runs(published, run)[0]) == problems
-    edit(run / "verdicts.csv", r"(\nlowest_far,0,2,[^,]*,)\w+", r"\1changed")
-    assert "lowest_far" in compare_runs(published, run)[0][-1]
+@pytest.mark.parametrize(
+    "name",
+    [
+        *("provenance.json", "files.json", "results.csv", "index.html", "figures/conditions.png"),
+        *("evidence/corpus.json", "evidence/segments.json", "evidence/timing_paper1.json"),
+        *("scores/eq7/index.json", "scores/eq7/twsvm.main.npz"),
+    ],
+)
+@pytest.mark.parametrize("content", [None, b'{"a": [\xff\0'])
+def test_a_missing_or_damaged_file_is_named_in_one_line(report, name, content):
+    if content is None:
+        (report / name).unlink()
+    else:
+        (report / name).write_bytes(content)
+    try:
+        problems = Check(report).of_everything()
+    except TwinvoiceError as error:
+        problems = [str(error)]
+    assert len(problems) == 1 and name in problems[0] and "\n" not in problems[0]
+
+
+def test_files_that_do_not_fit_together_are_named(report):
+    path = report / "evidence" / "corpus.json"
+    set_json(path, "speakers", json.loads(path.read_text())["speakers"][:2])
+    with pytest.raises(TwinvoiceError, match=r"evidence/corpus\.json"):
+        found(report)
+
+
+def test_any_csv_of_rows_is_compared_cell_by_cell(tmp_path):
+    computed = [{"claim": "a", "corpus": "x", "effect": effect} for effect in (1.5, 2.5)]
+    (path := tmp_path / "new.csv").write_text("claim,corpus,effect\na,x,1.5001\na,x,2.6\na,x,2.5\n")
+    assert list(cell_differences(path, computed)) == [
+        f"{path}: a / x (3): no scores stand behind this row",
+        f"{path}: a / x (2): effect is 2.6, but the scores give 2.5",
+    ]

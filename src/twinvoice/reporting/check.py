@@ -21,6 +21,7 @@ from twinvoice.reporting.replanning import Replanned
 from twinvoice.reporting.report import Report
 from twinvoice.reporting.writing import own_files
 
+_IMAGE = re.compile(r"<img [^>]*>")
 _EMBEDDED = re.compile(r"(?<=base64,)[A-Za-z0-9+/=]*")
 _CANNOT_KNOW = (
     "It cannot know that the scores and times really came from the recorded audio and commit; only a new run shows "
@@ -66,16 +67,19 @@ class Check:
         yield from image_differences(self.report, self._images)
         yield from parameter_differences(self.folder, self.provenance, self._images)
 
-    def _page(self) -> Iterator[str]:
-        names = {base64.b64encode(image).decode(): name for name, image in self._images.items() if image}
+    def _page(self, *, with_images: bool) -> Iterator[str]:
+        """An image that is known to be wrong cannot say what the page should hold."""
+        names = {base64.b64encode(image).decode(): name for name, image in self._images.items()}
 
         def named(image: re.Match[str]) -> str:
             return names.get(image[0], f"another image, {hashlib.sha256(image[0].encode()).hexdigest()[:16]}")
 
+        def short(page: str) -> str:
+            return _EMBEDDED.sub(named, page) if with_images else _IMAGE.sub("<img>", page)
+
         found, expected = read_text(self.folder / PAGE), render_page(self.report, self.provenance, self._images)
         if found != expected:
-            short = [_EMBEDDED.sub(named, page) for page in (found, expected)]
-            yield from line_differences(self.folder / PAGE, *short)
+            yield from line_differences(self.folder / PAGE, short(found), short(expected))
 
     def _inventory(self, known: list[str]) -> Iterator[str]:
         """Checksums catch what cannot be computed again. A file that is `known` to differ is not named twice."""
@@ -109,8 +113,9 @@ class Check:
         return self._gather(self._scores, lambda: self.replanned.differences(), self._rows)
 
     def of_report(self) -> list[str]:
-        problems = self.of_results()
-        problems += self._gather(self._derived_files, self._figures, self._page)
+        figures = self._gather(self._figures)
+        problems = [*self.of_results(), *self._gather(self._derived_files), *figures]
+        problems += self._gather(lambda: self._page(with_images=not figures))
         problems += self._gather(lambda: self._inventory(problems))
         return list(dict.fromkeys(problems))
 

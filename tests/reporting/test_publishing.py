@@ -1,0 +1,86 @@
+import shutil
+
+import pytest
+
+from tests.reporting.spoiling import edit
+from twinvoice.errors import TwinvoiceError
+from twinvoice.reporting.check import Check
+from twinvoice.reporting.documents import PUBLISHED, document_differences
+from twinvoice.reporting.publishing import publish
+
+LABEL = "builtin (synthetic voices)"
+README = """# Title
+
+Tables stand between `<!-- table: NAME -->` and `<!-- end -->`. <!-- A remark on the end of a table. -->
+
+```
+<!-- table: an_example -->
+```
+
+| System | Note |
+| --- | --- |
+| gmm | 12 components |
+
+<!-- table: paper1_table1 -->
+<!-- end -->
+
+<!-- table: paper2_table3 -->
+<!-- end -->
+"""
+
+
+@pytest.fixture(scope="module")
+def published_once(tiny_report, tmp_path_factory):
+    root = tmp_path_factory.mktemp("project")
+    (root / "README.md").write_text(README)
+    publish(tiny_report, root / PUBLISHED, LABEL)
+    return root
+
+
+@pytest.fixture
+def project(published_once, tmp_path, computed_once):
+    return shutil.copytree(published_once, tmp_path / "project")
+
+
+def test_publishing_fills_the_documents_and_passes_check(project):
+    table = (project / PUBLISHED / "tables" / "paper2_table3.md").read_text(encoding="utf-8")
+    assert f"<!-- table: paper2_table3 -->\n{table}<!-- end -->\n" in (project / "README.md").read_text("utf-8")
+    assert Check(project / PUBLISHED).of_everything() == []
+
+
+@pytest.mark.parametrize(
+    ("pattern", "replacement", "named"),
+    [
+        (r"(\| twsvm \| )\d+", r"\g<1>1", "(twsvm)"),
+        ("table: paper1_table1", "tabel: paper1_table1", "closes no"),
+        ("<!-- table: paper1_table1", "<!--table: paper1_table1", "is neither"),
+        ("table: paper1_table1", "table: paper1-table1", "is neither"),
+        ("table: paper1_table1", "table: paper1_table9", "has no table paper1_table9"),
+        (r"\|\n<!-- end -->", "|", "paper1_table1 has no <!-- end -->"),
+        (r"<!-- end -->\n$", "", "paper2_table3 has no <!-- end -->"),
+        (r"(?s)<!-- table: paper1_table1 -->\n(.*?)<!-- end -->", r"\1", "outside"),
+        (r"(?s)<!-- table: paper1_table1 -->\n.*?<!-- end -->", "", "paper1_table1 is gone"),
+        (r"(?s)<!-- table: paper1_table1 -->\n.*?<!-- end -->", r"```\n\g<0>\n```", "paper1_table1 is gone"),
+        (r"\Z", "\n| Ours | Rate |\n| --- | --- |\n| twsvm | 99.0 (98.0 to 100.0) |\n", "outside"),
+    ],
+)
+def test_every_fault_in_a_document_is_named(project, pattern, replacement, named):
+    edit(project / "README.md", pattern, replacement)
+    assert named in "\n".join(document_differences(Check(project / PUBLISHED).report))
+
+
+def test_only_the_runs_own_files_are_copied_and_a_nested_report_stays(project, report):
+    (report / "figures" / "private.png").write_text("mine")
+    (nested := project / PUBLISHED / "second" / "results.csv").parent.mkdir()
+    nested.write_text("kept")
+    publish(report, project / PUBLISHED, LABEL)
+    assert not list(project.rglob("private.png")) and nested.read_text() == "kept"
+
+
+def test_nothing_is_published_from_a_spoiled_run_or_into_a_spoiled_document(tiny_report, report, tmp_path):
+    (tmp_path / "README.md").write_text(README.replace("table: paper1", "tabel: paper1"))
+    edit(report / "index.html", "<h1>", "<h1>Proof: ")
+    for run, named in (report, "index.html, line"), (tiny_report, "README.md, line"):
+        with pytest.raises(TwinvoiceError, match=named):
+            publish(run, tmp_path / PUBLISHED, LABEL)
+    assert not (tmp_path / "reports").exists()
