@@ -1,7 +1,9 @@
 import pytest
 
+from tests.helpers import TINY, twinvoice
 from tests.reporting.spoiling import edit, keep_jobs, set_json
 from twinvoice.reporting.agreement import compare_runs, moved_figures, moved_verdicts
+from twinvoice.reporting.check import Check
 
 
 def problems(reference, run):
@@ -64,3 +66,15 @@ def test_only_verdicts_on_times_may_differ():
         for verdict in ("holds", "fails")
     )
     assert list(moved_verdicts(old, new)) == ["far: fails in the run, but holds in the report"]
+
+
+def test_a_core_run_of_a_users_system_agrees_with_the_extended_one(tmp_path):
+    own = "systems.mine={kind: estimator, input: mfcc_pooled, estimator: {_target_: sklearn.naive_bayes.GaussianNB}}"
+    words = [*TINY, own, "include=[mine]", "corpus.builtin.speakers=4", "protocol.repeats=2"]
+    for study in "core", "extended":
+        (tmp_path / study).mkdir()
+        twinvoice("tables", *words, f"study={study}", cwd=tmp_path / study, expect=0)
+    core, extended = (tmp_path / study / "reports" / "builtin" for study in ("core", "extended"))
+    check, agreement = Check(extended), compare_runs(extended, core)
+    assert check.of_everything() == [] and "settings of mine were not compared" in check.limits()[0]
+    assert not agreement.problems and "study=core leaves out" in agreement.summary[1]

@@ -96,7 +96,13 @@ def line_differences(path: Path, found: str, expected: str, first_line: int = 1)
         return
     lines, right = (text.replace("\r\n", "\n").replace("\r", "\n").split("\n") for text in (found, expected))
     for kind, start, stop, right_start, right_stop in difflib.SequenceMatcher(None, lines, right).get_opcodes():
-        if kind != "equal":
-            pairs = zip_longest(lines[start:stop], right[right_start:right_stop], fillvalue="")
-            for number, (line, wanted) in enumerate(pairs, first_line + start):
-                yield f"{path}, line {number}{_changed_line(line, wanted)}"
+        if kind == "equal":
+            continue
+        ours, theirs = lines[start:stop], right[right_start:right_stop]
+        pairs = list(zip_longest(ours, theirs, fillvalue=""))
+        if len(ours) == len(theirs):
+            for number, pair in enumerate(pairs, first_line + start):
+                yield f"{path}, line {number}{_changed_line(*pair)}"
+        else:  # the lines do not pair off, so the first stands for them all
+            counts = f"{len(ours)} line(s) where {len(theirs)} belong"
+            yield f"{path}, line {first_line + start}{_changed_line(*pairs[0])} ({counts})"

@@ -19,7 +19,8 @@ from twinvoice.reporting.recorded_settings import recorded_settings
 from twinvoice.reporting.trial_list import read_origins
 from twinvoice.schema import inside
 from twinvoice.studies.planning import plan
-from twinvoice.systems.recipes import from_recipe, to_recipe
+from twinvoice.systems.kinds import KINDS
+from twinvoice.systems.recipes import to_recipe
 
 Facts = Mapping[str, object]
 
@@ -51,11 +52,8 @@ def _enrolled(trials: Mapping[str, Trials]) -> dict[str, list[int]]:
 
 
 def _names_code(scores: Scores) -> bool:
-    try:
-        from_recipe(scores.recipe)
-    except TwinvoiceError as error:
-        return "names code" in str(error)
-    return False
+    kinds = {kind for classes in KINDS.values() for kind, part in classes.items() if part.names_code}
+    return any(key.endswith(".kind") and str(value) in kinds for key, value in _leaves(scores.recipe))
 
 
 class Replanned:
