@@ -12,161 +12,113 @@ stages:
 
   segment:
     cmd: scripts/twinvoice stage segment
-    deps:
-      - data/work/${corpus.name}/tasks/segment.json
-      - data/work/${corpus.name}/corpus/manifest.json
+    deps: ["data/work/${corpus.name}/tasks/segment.json", "data/work/${corpus.name}/corpus/manifest.json"]
     outs:
-      - data/work/${corpus.name}/segments.json: {cache: false}
+      - data/work/${corpus.name}/speech/segments.json: {cache: false}
       - reports/${corpus.name}/evidence/corpus.json
       - reports/${corpus.name}/evidence/segments.json
 
   extract_cepstral:
     cmd: scripts/twinvoice stage extract cepstral
-    deps:
-      - data/work/${corpus.name}/tasks/cepstral.json
-      - data/work/${corpus.name}/segments.json
-    outs:
-      - data/work/${corpus.name}/features/cepstral.npz: {cache: false}
+    deps: ["data/work/${corpus.name}/tasks/cepstral.json", "data/work/${corpus.name}/speech/segments.json"]
+    outs: ["data/work/${corpus.name}/speech/cepstral.npz": {cache: false}]
 
   extract_wavelet:
     cmd: scripts/twinvoice stage extract wavelet
-    deps:
-      - data/work/${corpus.name}/tasks/wavelet.json
-      - data/work/${corpus.name}/segments.json
-    outs:
-      - data/work/${corpus.name}/features/wavelet.npz: {cache: false}
+    deps: ["data/work/${corpus.name}/tasks/wavelet.json", "data/work/${corpus.name}/speech/segments.json"]
+    outs: ["data/work/${corpus.name}/speech/wavelet.npz": {cache: false}]
 
   embed:
     cmd: scripts/twinvoice stage extract embeddings
     deps:
       - data/work/${corpus.name}/tasks/embeddings.json
-      - data/work/${corpus.name}/segments.json
-      - data/work/${corpus.name}/features/cepstral.npz
-      - data/work/${corpus.name}/features/wavelet.npz
-    outs:
-      - data/work/${corpus.name}/features/embeddings.npz: {cache: false}
+      - data/work/${corpus.name}/speech/segments.json
+      - data/work/${corpus.name}/speech/cepstral.npz
+      - data/work/${corpus.name}/speech/wavelet.npz
+    outs: ["data/work/${corpus.name}/speech/embeddings.npz": {cache: false}]
 
   train_eq7:
     cmd: scripts/twinvoice stage train eq7
-    deps:
-      - data/work/${corpus.name}/tasks/eq7.json
-      - data/work/${corpus.name}/segments.json
-      - data/work/${corpus.name}/features
-    outs:
-      - data/work/${corpus.name}/trained/eq7.npz: {cache: false}
+    deps: ["data/work/${corpus.name}/tasks/eq7.json", "data/work/${corpus.name}/speech"]
+    outs: ["data/work/${corpus.name}/trained/eq7.npz": {cache: false}]
 
   score_eq7:
     cmd: scripts/twinvoice stage score eq7
     deps:
       - data/work/${corpus.name}/tasks/eq7.json
-      - data/work/${corpus.name}/segments.json
-      - data/work/${corpus.name}/features
+      - data/work/${corpus.name}/speech
       - data/work/${corpus.name}/trained/eq7.npz
-    outs:
-      - reports/${corpus.name}/scores/eq7
+    outs: ["reports/${corpus.name}/scores/eq7"]
 
   train_comparison:
     cmd: scripts/twinvoice stage train comparison
-    deps:
-      - data/work/${corpus.name}/tasks/comparison.json
-      - data/work/${corpus.name}/segments.json
-      - data/work/${corpus.name}/features
-    outs:
-      - data/work/${corpus.name}/trained/comparison.npz: {cache: false}
+    deps: ["data/work/${corpus.name}/tasks/comparison.json", "data/work/${corpus.name}/speech"]
+    outs: ["data/work/${corpus.name}/trained/comparison.npz": {cache: false}]
 
   score_comparison:
     cmd: scripts/twinvoice stage score comparison
     deps:
       - data/work/${corpus.name}/tasks/comparison.json
-      - data/work/${corpus.name}/segments.json
-      - data/work/${corpus.name}/features
+      - data/work/${corpus.name}/speech
       - data/work/${corpus.name}/trained/comparison.npz
-    outs:
-      - reports/${corpus.name}/scores/comparison
+    outs: ["reports/${corpus.name}/scores/comparison"]
 
   train_improved:
     cmd: scripts/twinvoice stage train improved
-    deps:
-      - data/work/${corpus.name}/tasks/improved.json
-      - data/work/${corpus.name}/segments.json
-      - data/work/${corpus.name}/features
-    outs:
-      - data/work/${corpus.name}/trained/improved.npz: {cache: false}
+    deps: ["data/work/${corpus.name}/tasks/improved.json", "data/work/${corpus.name}/speech"]
+    outs: ["data/work/${corpus.name}/trained/improved.npz": {cache: false}]
 
   score_improved:
     cmd: scripts/twinvoice stage score improved
     deps:
       - data/work/${corpus.name}/tasks/improved.json
-      - data/work/${corpus.name}/segments.json
-      - data/work/${corpus.name}/features
+      - data/work/${corpus.name}/speech
       - data/work/${corpus.name}/trained/improved.npz
-    outs:
-      - reports/${corpus.name}/scores/improved
+    outs: ["reports/${corpus.name}/scores/improved"]
 
   others:
     cmd: scripts/twinvoice stage evaluate others
-    deps:
-      - data/work/${corpus.name}/tasks/others.json
-      - data/work/${corpus.name}/segments.json
-      - data/work/${corpus.name}/features
-    outs:
-      - reports/${corpus.name}/scores/others
+    deps: ["data/work/${corpus.name}/tasks/others.json", "data/work/${corpus.name}/speech"]
+    outs: ["reports/${corpus.name}/scores/others"]
 
   crossed:
     cmd: scripts/twinvoice stage evaluate crossed
-    deps:
-      - data/work/${corpus.name}/tasks/crossed.json
-      - data/work/${corpus.name}/segments.json
-      - data/work/${corpus.name}/features
-    outs:
-      - reports/${corpus.name}/scores/crossed
+    deps: ["data/work/${corpus.name}/tasks/crossed.json", "data/work/${corpus.name}/speech"]
+    outs: ["reports/${corpus.name}/scores/crossed"]
 
   sweep:
     cmd: scripts/twinvoice stage evaluate sweep
-    deps:
-      - data/work/${corpus.name}/tasks/sweep.json
-      - data/work/${corpus.name}/segments.json
-      - data/work/${corpus.name}/features
-    outs:
-      - reports/${corpus.name}/scores/sweep
+    deps: ["data/work/${corpus.name}/tasks/sweep.json", "data/work/${corpus.name}/speech"]
+    outs: ["reports/${corpus.name}/scores/sweep"]
 
   readings:
     cmd: scripts/twinvoice stage evaluate readings
-    deps:
-      - data/work/${corpus.name}/tasks/readings.json
-      - data/work/${corpus.name}/segments.json
-      - data/work/${corpus.name}/features
-    outs:
-      - reports/${corpus.name}/scores/readings
+    deps: ["data/work/${corpus.name}/tasks/readings.json", "data/work/${corpus.name}/speech"]
+    outs: ["reports/${corpus.name}/scores/readings"]
 
   shift:
     cmd: scripts/twinvoice stage shift
-    deps:
-      - data/work/${corpus.name}/tasks/shift.json
-      - data/work/${corpus.name}/segments.json
-    outs:
-      - reports/${corpus.name}/evidence/shift.json
+    deps: ["data/work/${corpus.name}/tasks/shift.json", "data/work/${corpus.name}/speech/segments.json"]
+    outs: ["reports/${corpus.name}/evidence/shift.json"]
 
   time_paper1:
     cmd: scripts/twinvoice stage time paper1
     deps:
       - data/work/${corpus.name}/tasks/paper1.json
-      - data/work/${corpus.name}/segments.json
+      - data/work/${corpus.name}/speech/segments.json
       - reports/${corpus.name}/scores/eq7
       - reports/${corpus.name}/scores/comparison
       - reports/${corpus.name}/scores/readings
-    outs:
-      - reports/${corpus.name}/evidence/timing_paper1.json
+    outs: ["reports/${corpus.name}/evidence/timing_paper1.json"]
 
   time_paper2:
     cmd: scripts/twinvoice stage time paper2
     deps:
       - data/work/${corpus.name}/tasks/paper2.json
-      - data/work/${corpus.name}/segments.json
+      - data/work/${corpus.name}/speech/segments.json
       - reports/${corpus.name}/scores/comparison
       - reports/${corpus.name}/scores/readings
-    outs:
-      - reports/${corpus.name}/evidence/timing_paper2.json
+    outs: ["reports/${corpus.name}/evidence/timing_paper2.json"]
 
   tables:
     cmd: scripts/twinvoice stage tables
@@ -181,15 +133,14 @@ stages:
       - reports/${corpus.name}/plots/training_size.csv
       - reports/${corpus.name}/provenance.json
       - reports/${corpus.name}/index.html
-    metrics:
-      - reports/${corpus.name}/metrics.json
+      - reports/${corpus.name}/files.json: {cache: false, persist: true} # so that no run is restored without them
+    metrics: ["reports/${corpus.name}/metrics.json"]
 
   check:
     desc: Recomputes the reported real-speech figures from their stored scores.
     cmd: scripts/twinvoice stage check
     deps: [reports/published, README.md, docs, src, conf, constraints.txt]
-    outs:
-      - data/work/checked.txt: {cache: false}
+    outs: ["data/work/checked.txt": {cache: false}]
 
 plots:
   - test_size:
