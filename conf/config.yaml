@@ -1,6 +1,6 @@
 # What `twinvoice run` adds to params.yaml.
 defaults:
-  - ../params@_global_
+  - params  # params.yaml and any --params file, as `twinvoice run` has read them
   - _self_
   - experiment: null
   - sweep: null
@@ -21,6 +21,8 @@ filters: null
 
 hydra:
   output_subdir: null  # each job writes point.json, which holds its settings in full
+  sweep:
+    dir: ""  # a new folder under multirun/
   job:
     name: twinvoice
     chdir: false

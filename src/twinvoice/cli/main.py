@@ -29,6 +29,17 @@ class _Version(argparse.Action):
         parser.exit()
 
 
+def _add_hydra_flags(run: argparse.ArgumentParser) -> None:
+    run.add_argument("--config-dir", "-cd", type=Path, metavar="DIR", help="your own sweep/, experiment/ and launcher/")
+    show = run.add_mutually_exclusive_group()
+    show.add_argument("--cfg", "-c", choices=["job", "hydra", "all"], help="show the configuration, and run nothing")
+    topics = ["all", "config", "defaults", "defaults-tree", "plugins", "searchpath"]
+    show.add_argument("--info", "-i", nargs="?", const="all", choices=topics, help="show how Hydra composes it")
+    show.add_argument("--hydra-help", action="store_true", help="show Hydra's own help")
+    run.add_argument("--package", "-p", metavar="KEY", help="with --cfg: show only this section")
+    run.add_argument("--resolve", action="store_true", help="with --cfg: fill in interpolations")
+
+
 def _parser() -> argparse.ArgumentParser:
     parser = _Parser(prog="twinvoice", description="A reproducible study of classical speaker recognition.")
     parser.add_argument("--version", action=_Version, nargs=0, help="show the version and exit")
@@ -48,7 +59,13 @@ def _parser() -> argparse.ArgumentParser:
     )
     sub.add_argument("--resume", action="store_true", help="keep finished jobs in the cache, and reuse them")
     sub.epilog = "Keys are those of params.yaml, such as corpus.name=librispeech50 or systems.twsvm.C=1."
-    sub = command("run", "sweep", "run one system or, with -m, a Hydra sweep", "[-h] [-m] system=NAME")
+    sub = command(
+        "run",
+        "sweep",
+        "run one system or, with -m, a Hydra sweep",
+        "[-h] [-m] [--params FILE] [--config-dir DIR] [--cfg job] system=NAME",
+    )
+    _add_hydra_flags(sub)
     sub.add_argument("-m", "--multirun", action="store_true", help="run every combination of comma-separated values")
     sub.epilog = "For example: -m system=twsvm kernel=linear,rbf C=0.01,1; or -m sweep=kernel_c launcher=joblib."
     sub = command("check", "review", "recompute a report from its stored scores")

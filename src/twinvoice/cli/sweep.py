@@ -1,125 +1,190 @@
-"""`run`: one experiment or a sweep, composed and expanded by Hydra."""
+"""`run`: one experiment or a sweep, composed by Hydra."""
 
-import multiprocessing
-import os
-import sys
-import tempfile
-import time
+import logging
 from argparse import Namespace
-from concurrent.futures import ProcessPoolExecutor
-from concurrent.futures.process import BrokenProcessPool
+from collections.abc import Sequence
 from contextlib import suppress
+from copy import deepcopy
+from dataclasses import dataclass, field
 from pathlib import Path
-from typing import Any
 
-import hydra
-from hydra._internal.core_plugins.basic_sweeper import BasicSweeper
-from hydra.core.hydra_config import HydraConfig
-from hydra.core.override_parser.overrides_parser import OverridesParser
-from hydra.errors import HydraException
-from omegaconf import DictConfig, OmegaConf
-from omegaconf.errors import OmegaConfBaseException
-from tqdm import tqdm
+from hydra.core.override_parser.types import Override
+from hydra.core.plugins import Plugins
+from hydra.types import RunMode
+from omegaconf import OmegaConf, open_dict
 
+from twinvoice.cache import DiskCache
+from twinvoice.cli import turns
+from twinvoice.cli.adoption import adopting_command
+from twinvoice.cli.composition import Composed, Request, in_one_line
+from twinvoice.cli.launching import launch
 from twinvoice.cli.main import ERROR, complain
-from twinvoice.cli.overrides import CONF, GROUPS, for_hydra
+from twinvoice.cli.overrides import MAX_POINTS, grid, parse
+from twinvoice.cli.sweep_folder import sweep_folder
+from twinvoice.corpora.prepare import CorpusSettings
+from twinvoice.corpora.segmentation import Segmentation
 from twinvoice.errors import TwinvoiceError
-from twinvoice.evaluation.experiment import Point
-from twinvoice.parallel import core_count
-from twinvoice.reporting.ranking import summarise
-from twinvoice.settings import apply_overrides, load_settings
-from twinvoice.storage import read_json
-
-MAX_POINTS = 10_000
-_VERSION = "1.3"
+from twinvoice.evaluation.experiment import Outcome, Point
+from twinvoice.reporting.ranking import Ended, ranked, summarise
 
 
-def _point(config: Any, words: list[str], folder: Path) -> Point:
-    return Point(config, dict(word.lstrip("+").partition("=")[::2] for word in words), folder)
+def _faults(points: Sequence[Point]) -> list[Outcome | None]:
+    """What is wrong with each point's settings or its corpus, if anything. A bad corpus is read only once."""
+    refused: dict[tuple[CorpusSettings, Segmentation], Outcome] = {}
+
+    def fault(point: Point) -> Outcome | None:
+        audio = None
+        try:
+            _ = point.description
+            audio = point.settings.corpus, point.settings.segmentation
+            if audio in refused:
+                return refused[audio]
+            _ = point.corpus
+        except (TwinvoiceError, OSError) as error:
+            if audio:
+                refused[audio] = Outcome.of_error(error)
+            return Outcome.of_error(error)
+        return None
+
+    return list(map(fault, points))
 
 
-def job(config: DictConfig) -> None:
-    """A point as a Hydra job, wherever a launcher puts it."""
-    running = HydraConfig.get()
-    _point(OmegaConf.to_container(config), running.overrides.task, Path(running.runtime.output_dir)).run()
+def _ended(point: Point) -> Ended:
+    label = ""
+    with suppress(TwinvoiceError):
+        label = point.settings.corpus.label
+    return Ended(point, label, point.outcome())
 
 
-def _launch(words: list[str], folder: Path) -> None:
-    os.environ["HYDRA_FULL_ERROR"] = "1"
-    sys.argv = ["twinvoice run", "--config-path", str(CONF), "--multirun", *words, f"hydra.sweep.dir='{folder}'"]
-    hydra.main(config_path=None, config_name="config", version_base=_VERSION)(job)()
+@dataclass
+class _Sweep:
+    composed: Composed
+    folder: Path
+    points: list[Point] = field(default_factory=list)  # those with a record from this run
+
+    def _new_points(self, batch: Sequence[Sequence[Override]]) -> list[Point]:
+        if len(self.points) + len(batch) > MAX_POINTS:
+            raise TwinvoiceError(f"the sweep has more points than the limit of {MAX_POINTS}")
+        points = [self.composed.point(own, number, self.folder) for number, own in enumerate(batch, len(self.points))]
+        if len({point.folder for point in self.points + points}) < len(self.points + points):
+            raise TwinvoiceError("hydra.sweep.subdir gives two points the same folder")
+        return points
+
+    def run(self, batch: Sequence[Sequence[Override]], *, is_all: bool) -> list[Point]:
+        """Launch those points of the batch that are neither wrong nor finished."""
+        points = self._new_points(batch)
+        faults = _faults(points)
+        if is_all and all(faults) and faults[0]:
+            raise TwinvoiceError(faults[0].error)
+        unfinished = []
+        for point, fault in zip(points, faults, strict=True):
+            turns.release(point)
+            if fault:
+                point.record(fault)
+            elif point.is_finished():
+                point.record(point.outcome())
+            elif point.cache_entry.is_file():
+                point.run()
+            else:
+                turns.enqueue(point)
+                unfinished.append(point)
+        self.points += points
+        if unfinished:
+            launch(self.composed, self.folder, unfinished)
+        return points
+
+    def _scores(self, batch: Sequence[Sequence[str]]) -> list[float]:
+        return [point.outcome().score for point in self.run([parse(words) for words in batch], is_all=False)]
+
+    def optimise(self) -> None:
+        """Let a sweeper plugin propose the points."""
+        config = deepcopy(self.composed.config)
+        stated = [word.lstrip("+").partition("=")[0] for word in self.composed.request.words]
+        with open_dict(config):
+            del config.hydra["launcher"]
+            config.hydra.launcher = {"_target_": "hydra_plugins.twinvoice_relay.Relay"}
+        sweeper = config.hydra.sweeper
+        if "params" in sweeper:
+            sweeper.params = None  # they are among the axes
+        if "direction" in sweeper and "hydra.sweeper.direction" not in stated:
+            sweeper.direction = "maximize"
+        if OmegaConf.select(sweeper, "sampler.seed", default=0) is None:  # the same command proposes the same points
+            sweeper.sampler.seed = config.seed
+        plugin = Plugins.instance().instantiate_sweeper(
+            hydra_context=self.composed.context, task_function=self._scores, config=config
+        )
+        logging.getLogger("optuna").setLevel(logging.WARNING)
+        try:
+            plugin.sweep([str(axis.input_line) for axis in self.composed.axes])
+        except ValueError as error:  # how a sweeper refuses a search space
+            raise TwinvoiceError(str(error)) from error
 
 
-def _expand(words: list[str], folder: Path, multirun: bool) -> list[Point]:
-    """The points that Hydra's sweeper would launch, from one composition instead of two for each."""
-    fixed = [word for word in words if word.partition("=")[0] in GROUPS]
-    with hydra.initialize_config_dir(str(CONF), version_base=_VERSION):
-        config: Any = OmegaConf.to_container(hydra.compose("config", fixed, return_hydra_config=True))
-    axes = {key: f"{key}={values}" for key, values in (config.pop("hydra")["sweeper"]["params"] or {}).items()}
-    axes |= {word.partition("=")[0]: word for word in words if word not in fixed}
-    parser = OverridesParser.create()
-    parsed, count = parser.parse_overrides(list(axes.values())), 1
-    for axis in (axis for axis in parsed if axis.is_sweep_override()):
-        if not (multirun or any(word.startswith("sweep=") for word in fixed)):
+def _conclude(results: Sequence[Ended], folder: Path) -> Point | None:
+    """Write and print all that sums up a sweep, and return its winner."""
+    table, best = summarise(results, folder), ranked(results)[0]
+    if not best.outcome.figures:
+        return None
+    print(table.text(), end="")
+    return best.point
+
+
+def _complain_of_failures(results: Sequence[Ended]) -> int:
+    failures: dict[str, list[Point]] = {}
+    for result in results:
+        if result.outcome.error:
+            failures.setdefault(result.outcome.error, []).append(result.point)
+    for message, points in failures.items():
+        first = " ".join(f"{key}={value}" for key, value in points[0].overrides.items())
+        complain(message if len(results) == 1 else f"{len(points)} point(s) failed, the first at {first}: {message}")
+    return ERROR if failures else 0
+
+
+def _sweep(composed: Composed, multirun: bool) -> int:
+    hydra, cache = composed.config.hydra, DiskCache()
+    is_grid = hydra.runtime.choices["hydra/sweeper"] == "basic"
+    multirun = multirun or not is_grid or bool(hydra.sweeper.params) or hydra.mode == RunMode.MULTIRUN
+    for axis in composed.axes:
+        if axis.is_sweep_override() and not multirun:
             raise TwinvoiceError(f"{axis.key_or_group} has several values; add -m to sweep them")
-        count *= sum(1 for _ in zip(axis.sweep_iterator(), range(MAX_POINTS + 1), strict=False))
-    if count > MAX_POINTS:
-        raise TwinvoiceError(f"the sweep has more points than the limit of {MAX_POINTS}")
-    points = []
-    for number, own in enumerate(BasicSweeper.split_arguments(parsed, None)[0]):
-        values = {override.key_or_group: override.value() for override in parser.parse_overrides(own)}
-        settings = apply_overrides(dict.fromkeys(key for key in values if "." not in key) | config, values)
-        points.append(_point(settings, own, folder / str(number)))
-    return points
+    batch = grid(composed.axes) if is_grid else []
+    with sweep_folder(composed.folder(), composed.request.words) as folder:
+        hydra.sweep.dir = str(folder)
+        sweep, callbacks = _Sweep(composed, folder), composed.context.callbacks
+        callbacks.on_multirun_start(config=composed.config, config_name="config")
+        try:
+            if is_grid:
+                sweep.run(batch, is_all=True)
+            else:
+                sweep.optimise()
+        finally:  # an interrupted sweep shows what it has
+            results = [_ended(point) for point in sweep.points]
+            winner = _conclude(results, folder) if results else None
+            cache.trim()
+        callbacks.on_multirun_end(config=composed.config, config_name="config")
+    if winner and multirun:
+        print(f"To adopt the winner:\n{adopting_command(winner)}")
+    return _complain_of_failures(results)
 
 
-def _run_here(points: list[Point]) -> None:
-    """The first point loads the features. Where it is safe to fork, copies of it then share the rest."""
-    for point in points:
-        point.record("stopped before it finished")
-    points[0].run()
-    workers, rest = min(core_count(), len(points) // 2), points[1:]
-    progress = {"desc": "points", "total": len(rest), "delay": 2, "mininterval": 0.2 if sys.stderr.isatty() else 15}
-    if workers < 2 or sys.platform != "linux":
-        list(tqdm(map(Point.run, rest), **progress))
-        return
-    fork = multiprocessing.get_context("fork")
-    with (
-        suppress(BrokenProcessPool),
-        ProcessPoolExecutor(workers, fork, os.environ.update, ({"TWINVOICE_THREADS": "1"},)) as pool,
-    ):
-        list(tqdm(pool.map(Point.run, rest), **progress))
-
-
-def _output_folder(chosen: list[str]) -> Path:
-    if not chosen:
-        Path("multirun").mkdir(exist_ok=True)
-        return Path("multirun", Path(tempfile.mkdtemp(prefix=time.strftime("%Y-%m-%d_%H-%M-%S_"), dir="multirun")).name)
-    folder = Path(chosen[-1].partition("=")[2])
-    if folder.is_dir() and any(folder.iterdir()):
-        raise TwinvoiceError(f"{folder}: not empty; a sweep needs a folder of its own")
-    return folder
+def _inspection_flags(arguments: Namespace) -> list[str]:
+    if (arguments.package or arguments.resolve) and not arguments.cfg:
+        raise TwinvoiceError("--package and --resolve go with --cfg")
+    flags = [f"--{name}={value}" for name in ("cfg", "info", "package") if (value := getattr(arguments, name))]
+    if arguments.resolve:
+        flags.append("--resolve")
+    if arguments.hydra_help:
+        flags.append("--hydra-help")
+    return flags
 
 
 def run(arguments: Namespace) -> int:
-    words = for_hydra(arguments.overrides, load_settings())
-    chosen = [word for word in words if word.startswith(("hydra.sweep.dir=", "hydra.run.dir="))]
-    folder, words = _output_folder(chosen), [word for word in words if word not in chosen]
-    try:
-        if any(word.lstrip("+").startswith(("launcher=", "hydra")) for word in words):
-            _launch(words, folder)
-        else:
-            _run_here(_expand(words, folder, arguments.multirun))
-    except (HydraException, OmegaConfBaseException) as error:
-        raise TwinvoiceError(" ".join(str(error).split("\n")[:2]) + f" (in {' '.join(arguments.overrides)})") from error
-    finally:
-        found = sorted(folder.glob("*/point.json"), key=lambda path: (len(path.parent.name), path.parent.name))
-        points = [read_json(path) for path in found]
-        if any("figures" in point for point in points):
-            print(summarise(points, folder).text(), end="")
-    errors: dict[str, list[str]] = {}
-    for point in (point for point in points if "error" in point):
-        errors.setdefault(point["error"], []).append(" ".join(map("=".join, point["overrides"].items())))
-    for message, where in errors.items():
-        complain(message if len(points) == 1 else f"{len(where)} point(s) failed, the first at {where[0]}: {message}")
-    return ERROR if errors else 0
+    params_file, config_dir = (
+        path and path.expanduser().absolute() for path in (arguments.params, arguments.config_dir)
+    )
+    request = Request(tuple(arguments.overrides), params_file, config_dir and config_dir.resolve())
+    with in_one_line():
+        if flags := _inspection_flags(arguments):
+            request.inspect(flags)
+            return 0
+        return _sweep(request.compose(), arguments.multirun)

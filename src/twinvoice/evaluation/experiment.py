@@ -1,101 +1,169 @@
-"""One system with one set of settings: a point of a sweep. Points share audio work through a disk cache."""
+"""One system with one set of settings: a point of a sweep. Points share audio work and scores through a disk cache."""
 
-import json
-from dataclasses import asdict, dataclass
-from functools import lru_cache
+from contextlib import suppress
+from dataclasses import asdict, dataclass, field
+from functools import cached_property, lru_cache
 from pathlib import Path
-from typing import Any
+from typing import Self
 
-from filelock import FileLock
-
-from twinvoice.corpora.manifest import Recording, read_manifest, write_manifest
-from twinvoice.corpora.prepare import CorpusSettings, verify
-from twinvoice.corpora.segmentation import Segmentation, segment
+from twinvoice.cache import DiskCache
+from twinvoice.corpora.manifest import TEST, TRAIN
+from twinvoice.corpora.prepare import CorpusSettings
+from twinvoice.corpora.segmentation import Corpus, Segmentation, segment
 from twinvoice.errors import TwinvoiceError
-from twinvoice.evaluation import jobs
-from twinvoice.evaluation.plan import Job, Protocol
+from twinvoice.evaluation.job import Job
+from twinvoice.evaluation.recordings import checked_recordings
 from twinvoice.evaluation.scores import Scores
-from twinvoice.evaluation.stages import corpus_label
-from twinvoice.locations import cache_folder
-from twinvoice.metrics.detection import equal_error_rate
-from twinvoice.parallel import each, one_blas_thread
-from twinvoice.schema import build
-from twinvoice.settings import Settings
-from twinvoice.storage import digest, file_digest, replacing, write_json
-from twinvoice.systems.cache import code_digest, shared_memory
-from twinvoice.systems.recipes import recipe, vary
-from twinvoice.systems.store import Store
+from twinvoice.evaluation.stages import remembered
+from twinvoice.evaluation.tasks import plain
+from twinvoice.metrics.detection import Trials, equal_error_rate
+from twinvoice.parallel import one_blas_thread
+from twinvoice.schema import build, section
+from twinvoice.storage import digest, read_json, write_json
+from twinvoice.systems.description import System
+from twinvoice.systems.settings import Settings
+from twinvoice.systems.store import FeatureStore
 
-_SECTIONS = (
-    "study",
-    "seed",
-    "corpus",
-    "segments",
-    "protocol",
-    "timing",
-    "features",
-    "embeddings",
-    "systems",
-    "crossed",
-    "ablations",
-)
+RECORD, SCORES = "point.json", "scores.npz"
+UNFINISHED = "stopped before it finished"
 
 
-def _listed(corpus: CorpusSettings) -> list[Recording]:
-    if corpus.name != "builtin":
-        return corpus.locate(Path())
-    folder = cache_folder() / "builtin" / digest([corpus.builtin, code_digest()])[:16]
-    folder.parent.mkdir(parents=True, exist_ok=True)
-    with FileLock(folder.with_suffix(".lock")):
-        if not folder.is_dir():
-            with replacing(folder) as scratch:
-                write_manifest(scratch / "manifest.json", corpus.locate(scratch))
-    return read_manifest(folder / "manifest.json")
+@lru_cache(maxsize=16)
+def _corpus(corpus: CorpusSettings, segmentation: Segmentation) -> Corpus:
+    folder = DiskCache().entry(["corpus", asdict(corpus), str(Path(corpus.path or "").expanduser().resolve())])
+    return segment(checked_recordings(corpus, folder), segmentation, drop_short=corpus.drop_short)
 
 
 @lru_cache(maxsize=1)
-def _store(sweep: str, described: str) -> Store:
-    """Kept from one point of a sweep to the next, but never from one sweep to another."""
-    corpus, segments, protocol = json.loads(described)
-    plan, folds = build(Segmentation, segments, "segments"), build(Protocol, protocol, "protocol").folds
-    listed, remember = (
-        _listed(build(CorpusSettings, corpus, "corpus")),
-        shared_memory(cache_folder() / "features"),
-    )
-    contents = each(lambda path: file_digest(Path(path)), list(dict.fromkeys(one.path for one in listed)))
-    recordings = remember(digest([[asdict(one) for one in listed], contents]), lambda: verify(listed))
-    return Store(segment(recordings, plan), folds, remember=remember)
+def _store(corpus: CorpusSettings, segmentation: Segmentation, folds: int) -> tuple[FeatureStore, DiskCache]:
+    """Kept from one point to the next, with the features that it holds in memory."""
+    cache = DiskCache()
+    return FeatureStore(_corpus(corpus, segmentation), folds, disk=cache), cache
+
+
+@dataclass(frozen=True)
+class Figures:
+    """In percent."""
+
+    cv_identification: float
+    cv_eer: float
+    test_identification: float
+    test_eer: float
+
+    @classmethod
+    def of(cls, scores: Scores) -> Self:
+        def percentages(trials: Trials) -> tuple[float, float]:
+            return round(100 * float(trials.correct.mean()), 4), round(100 * equal_error_rate(*trials.split()), 4)
+
+        return cls(*percentages(scores.trials["validation"]), *percentages(scores.trials["matched"]))
+
+
+@dataclass(frozen=True)
+class Outcome:
+    """How a point ended: with an error, or with everything else."""
+
+    error: str = ""
+    figures: Figures | None = None
+    choice: dict[str, object] = field(default_factory=dict)
+    recipe: dict[str, object] = field(default_factory=dict)
+    checksum: str = ""  # of the job, the audio and the code
+    cv_segments: str = ""  # checksums of who said what; two points can be paired where these are equal
+    test_segments: str = ""
+
+    @property
+    def score(self) -> float:
+        """What a sweeper maximises: cross-validated identification in percent, and 0 for a failure."""
+        return self.figures.cv_identification if self.figures else 0.0
+
+    @classmethod
+    def of_error(cls, error: Exception) -> Self:
+        return cls(str(error) if isinstance(error, TwinvoiceError | OSError) else repr(error))
 
 
 @dataclass(frozen=True)
 class Point:
-    config: Settings  # params.yaml, with `system` and short keys on top
-    overrides: dict[str, str]  # as typed
+    overrides: dict[str, str]  # the values that make it this point, as a table shows them
+    system: str
+    short_keys: dict[str, object]
+    params: dict[str, object]  # params.yaml, with the user's file and the dotted keys laid over it
+    params_file: str | None  # the user's modules lie beside it
     folder: Path
 
-    def record(self, error: str | None = None, **outcome: Any) -> None:
-        described = {"overrides": self.overrides, "corpus": corpus_label(str(self.config["corpus"]["name"]))}
-        write_json(self.folder / "point.json", described | ({"error": error} if error else outcome))
+    @cached_property
+    def settings(self) -> Settings:
+        return Settings.of(self.params, Path(self.params_file) if self.params_file else None)
 
-    def _score(self) -> Scores:
-        config = self.config
-        changes = {key: value for key, value in config.items() if key not in _SECTIONS and value is not None}
-        varied = vary(recipe(config, changes.pop("system", None)), changes)
-        sweep = self.folder.resolve().parent
-        store = _store(str(sweep), json.dumps([config[key] for key in ("corpus", "segments", "protocol")]))
-        job = Job(config["system"], varied, tuple(range(len(store.corpus.speakers))), "sweep")
+    @cached_property
+    def description(self) -> System:
+        """A wrong key or value is refused here, before any audio is read."""
+        return self.settings.catalogue.system(self.system).vary(self.short_keys)
+
+    @property
+    def corpus(self) -> Corpus:
+        return _corpus(self.settings.corpus, self.settings.segmentation)
+
+    @property
+    def job(self) -> Job:
+        """What this point trains and scores."""
+        everyone = tuple(range(len(self.corpus.speakers)))
+        return Job(
+            system=self.system, purpose="sweep", description=self.description, speakers=everyone, keeps_validation=True
+        )
+
+    @cached_property
+    def cache_entry(self) -> Path:
+        """Where `remembered` keeps its scores."""
+        return DiskCache().entry([plain(self.job), None, self.corpus.checksum, self.settings.protocol.folds])
+
+    def _segments(self, role: str) -> list[tuple[str, str]]:
+        return [(each.name, each.takes[role].checksum) for each in self.corpus.speakers if role in each.takes]
+
+    def _score(self) -> Outcome:
+        folds = self.settings.protocol.folds
+        store, cache = _store(self.settings.corpus, self.settings.segmentation, folds)
         with one_blas_thread():
-            return jobs.score(job, jobs.train(job, store), store)
+            scores = remembered(cache, self.job, store)
+        scores.save(self.folder / SCORES)
+        return Outcome(
+            figures=Figures.of(scores),
+            choice=scores.choice,
+            recipe=scores.recipe,
+            checksum=self.cache_entry.name,
+            cv_segments=digest([self._segments(TRAIN), folds, self.corpus.test_seconds]),
+            test_segments=digest(self._segments(TEST)),
+        )
 
-    def run(self) -> None:
-        """Write the scores and the figures, in percent. A failure is recorded, so other points go on."""
-        self.record("stopped before it finished")
+    def run(self) -> Outcome:
+        """Write the scores and the outcome. A failure is recorded, so that other points go on."""
         try:
-            scores, figures = self._score(), {}
-            scores.save(self.folder / "scores.npz")
-            for prefix, trials in ("cv", scores.trials["validation"]), ("test", scores.trials["matched"]):
-                figures[f"{prefix}_identification"] = round(100 * float(trials.correct.mean()), 4)
-                figures[f"{prefix}_eer"] = round(100 * equal_error_rate(*trials.split()), 4)
-            self.record(figures=figures, choice=scores.choice, recipe=scores.recipe)
+            outcome = self._score()
         except Exception as error:
-            self.record(str(error) if isinstance(error, TwinvoiceError | OSError) else repr(error))
+            outcome = Outcome.of_error(error)
+        self.record(outcome)
+        return outcome
+
+    def record(self, outcome: Outcome) -> None:
+        if outcome.error:
+            (self.folder / SCORES).unlink(missing_ok=True)
+        described = {key: getattr(self, key) for key in ("system", "short_keys", "params", "params_file")}
+        write_json(self.folder / RECORD, {"overrides": self.overrides} | asdict(outcome) | {"settings": described})
+
+    @classmethod
+    def load(cls, folder: Path) -> Self:
+        stored = section(read_json(folder / RECORD), RECORD)
+        described = section(stored["settings"], RECORD)
+        return build(cls, {**described, "overrides": stored["overrides"], "folder": folder}, RECORD)
+
+    def outcome(self) -> Outcome:
+        """As last recorded."""
+        stored = section(read_json(self.folder / RECORD), RECORD)
+        return build(Outcome, {key: stored[key] for key in stored if key not in ("overrides", "settings")}, RECORD)
+
+    def scores(self) -> Scores:
+        return Scores.load(self.folder / SCORES)
+
+    def is_finished(self) -> bool:
+        """Whether its folder already has the scores of this very job, on this audio and from this code."""
+        with suppress(TwinvoiceError):  # absent, or damaged
+            return self.outcome().checksum == self.cache_entry.name and bool(self.scores().trials)
+        return False
