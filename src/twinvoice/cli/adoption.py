@@ -86,7 +86,7 @@ def _changes(old: Section, new: Section, stated: Collection[str], where: str = "
 
 def adopting_command(point: Point) -> str:
     params, written = _with_short_keys(point, unshared=False)
-    if Settings.of(params).catalogue.system(point.system) != point.description:
+    if Settings.of(params).catalogue.system(point.system).inputs != point.description.inputs:
         # Parts of a fusion share an entry, and the point changes it for only some of them.
         params, written = _with_short_keys(point, unshared=True)
     changes = _changes(load_params(), params, {*written, *point.overrides})

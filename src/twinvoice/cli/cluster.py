@@ -4,6 +4,7 @@ That launcher submits one array however long, stops at the first job that dies, 
 accounting waits for such a job for ever. So the jobs are submitted and watched from here.
 """
 
+import io
 import logging
 import os
 import re
@@ -12,6 +13,7 @@ import signal
 import subprocess
 import time
 from collections.abc import Callable, Sequence
+from contextlib import redirect_stderr
 from dataclasses import dataclass, fields
 from pathlib import Path
 from typing import TYPE_CHECKING
@@ -84,8 +86,10 @@ class Submitit:
         general = [key.name for key in fields(BaseQueueConf)]
         executor = submitit.AutoExecutor(folder, cluster=self.cluster)
         executor.update_parameters(**{k if k in general else f"{self.cluster}_{k}": v for k, v in options.items()})
+        folders = [point.folder.resolve() for point in points]
         try:
-            return executor.map_array(_job, [p.folder.resolve() for p in points], [self.environment] * len(points))
+            with redirect_stderr(io.StringIO()):  # submitit would print the refusal as well as raise it
+                return executor.map_array(_job, folders, [self.environment] * len(points))
         except submitit.core.utils.FailedJobError as error:
             raise TwinvoiceError(f"sbatch refused the job: {' '.join(str(error).split())}") from error
 

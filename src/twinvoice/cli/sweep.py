@@ -11,7 +11,7 @@ from pathlib import Path
 from hydra.core.override_parser.types import Override
 from hydra.core.plugins import Plugins
 from hydra.types import RunMode
-from omegaconf import OmegaConf, open_dict
+from omegaconf import OmegaConf
 
 from twinvoice.cache import DiskCache
 from twinvoice.cli import turns
@@ -100,9 +100,7 @@ class _Sweep:
         """Let a sweeper plugin propose the points."""
         config = deepcopy(self.composed.config)
         stated = [word.lstrip("+").partition("=")[0] for word in self.composed.request.words]
-        with open_dict(config):
-            del config.hydra["launcher"]
-            config.hydra.launcher = {"_target_": "hydra_plugins.twinvoice_relay.Relay"}
+        config.hydra.launcher = {"_target_": "hydra_plugins.twinvoice_relay.Relay"}
         sweeper = config.hydra.sweeper
         if "params" in sweeper:
             sweeper.params = None  # they are among the axes

@@ -131,6 +131,9 @@ def summarise(results: Sequence[Ended], folder: Path) -> Table:
     corpus = ", ".join(dict.fromkeys(result.corpus for result in results if result.corpus))
     if winner and len(results) > 1:
         _draw(results, keys, corpus, folder / "sweep")
+    else:
+        for earlier in "sweep.png", "sweep.pdf":
+            (folder / earlier).unlink(missing_ok=True)
     caption = f"Percent, with 95% intervals, on {corpus}. Files are in {folder}"
     title = "Ranked by cross-validation on training audio"
     return Table("sweep", title, caption, ["Rank", *keys, *_HEADINGS, "Chosen by CV"], shown)
