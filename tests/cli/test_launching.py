@@ -32,9 +32,10 @@ def test_a_point_that_dies_is_listed_and_the_others_finish(default):
 
 
 @pytest.mark.parametrize("launcher", ["serial", "joblib", "submitit_local"])
-def test_every_launcher_gives_the_same_table(default, tmp_path, launcher):
-    table, done = sweep(tmp_path / "out", *own_system(tmp_path), *GRID, f"launcher={launcher}", expect=2)
-    assert table == default
+def test_every_launcher_gives_the_same_numbers_and_outlives_a_death(default, tmp_path, launcher):
+    words = [*own_system(tmp_path), "-m", f"width={default[0]['width']}", "fate=die,live", f"launcher={launcher}"]
+    (live, dead), done = sweep(tmp_path / "out", *words, expect=2)
+    assert live.items() <= default[0].items() and "died" in dead["error"]
     assert done.stdout.startswith("6 speakers") and done.stdout.count("minutes of speech") == 1
     assert "Traceback" not in done.stderr
 
@@ -53,15 +54,15 @@ def _is_alive(process):
 
 
 @pytest.mark.parametrize(
-    ("stop", "launcher", "folder_again"),
-    [(signal.SIGKILL, [], "out"), (signal.SIGINT, [], None), (signal.SIGKILL, ["launcher=joblib"], None)],
+    ("stop", "launcher"), [(signal.SIGINT, []), (signal.SIGKILL, []), (signal.SIGTERM, ["launcher=joblib"])]
 )
-def test_a_killed_sweep_leaves_no_workers_and_resumes(tmp_path, stop, launcher, folder_again):
+def test_a_killed_sweep_leaves_no_workers_and_resumes(tmp_path, stop, launcher):
     words = [*own_system(tmp_path), "-m", "fate=live,hang", "width=2,8"]
     command = [*RUN, *words, *launcher, "hydra.sweep.dir=out"]
     process = subprocess.Popen(command, cwd=tmp_path, preexec_fn=lambda: signal.signal(signal.SIGINT, signal.SIG_DFL))
     try:
         _wait_for(lambda: (tmp_path / "out/2/.running").exists() and not list(tmp_path.glob("out/[01]/.*ing")))
+        assert process.poll() is None
         workers = psutil.Process(process.pid).children(recursive=True)
         process.send_signal(stop)
         assert process.wait() != 0 and len(workers) >= 2
@@ -69,9 +70,9 @@ def test_a_killed_sweep_leaves_no_workers_and_resumes(tmp_path, stop, launcher, 
     finally:
         process.kill()
         (tmp_path / "own/go").touch()
-    if not launcher:
+    if stop == signal.SIGKILL:
         fits(tmp_path)
-        assert all(row["cv_eer"] for row in sweep(tmp_path / (folder_again or "other"), *words)[0])
+        assert all(row["cv_eer"] for row in sweep(tmp_path / "out", *words)[0])
         assert fits(tmp_path) == {"2 hang", "8 hang"}
 
 

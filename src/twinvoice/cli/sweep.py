@@ -60,7 +60,7 @@ def _ended(point: Point) -> Ended:
 class _Sweep:
     composed: Composed
     folder: Path
-    points: list[Point] = field(default_factory=list)  # those with a record from this run
+    points: list[Point] = field(default_factory=list)
 
     def _new_points(self, batch: Sequence[Sequence[Override]]) -> list[Point]:
         if len(self.points) + len(batch) > MAX_POINTS:
@@ -120,6 +120,8 @@ class _Sweep:
 
 def _conclude(results: Sequence[Ended], folder: Path) -> Point | None:
     """Write and print all that sums up a sweep, and return its winner."""
+    if not results:
+        raise TwinvoiceError("the sweeper proposed no point")
     table, best = summarise(results, folder), ranked(results)[0]
     if not best.outcome.figures:
         return None
@@ -155,9 +157,12 @@ def _sweep(composed: Composed, multirun: bool) -> int:
                 sweep.run(batch, is_all=True)
             else:
                 sweep.optimise()
-        finally:  # an interrupted sweep shows what it has
             results = [_ended(point) for point in sweep.points]
-            winner = _conclude(results, folder) if results else None
+            winner = _conclude(results, folder)
+        except (KeyboardInterrupt, SystemExit):
+            complain("stopped; the same command goes on from the points that have finished")
+            raise
+        finally:
             cache.trim()
         callbacks.on_multirun_end(config=composed.config, config_name="config")
     if winner and multirun:
