@@ -6,7 +6,7 @@ from threadpoolctl import threadpool_limits
 
 from benchmarks import parts, scale, waits
 from benchmarks.harness import Comparison
-from twinvoice.evaluation.evidence import hardware
+from twinvoice.evaluation.timing import hardware
 from twinvoice.parallel import core_count
 
 COMPARISONS = {

@@ -4,20 +4,22 @@ import statistics
 import time
 from collections.abc import Callable
 from dataclasses import dataclass
-from typing import Any
+from typing import TypeVar
+
+T = TypeVar("T")
 
 
-def race(*runs: Callable[[], Any], seconds: float = 1.5) -> tuple[list[float], list[Any]]:
+def race(*runs: Callable[[], T], seconds: float = 1.5) -> tuple[list[float], list[T]]:
     """The median time and the answer of each, taking them in turn. Ours comes first, and is warmed up."""
     runs[0]()
     times: list[list[float]] = [[] for _ in runs]
-    answers: list[Any] = [None] * len(runs)
+    answers: dict[int, T] = {}
     while not times[0] or (sum(map(sum, times)) < seconds and len(times[0]) < 200):
         for number, run in enumerate(runs):
             start = time.perf_counter()
             answers[number] = run()
             times[number].append(time.perf_counter() - start)
-    return [statistics.median(each) for each in times], answers
+    return [statistics.median(each) for each in times], list(answers.values())
 
 
 def shown(seconds: float) -> str:

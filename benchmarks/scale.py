@@ -34,12 +34,12 @@ import sys, pathlib
 from twinvoice.corpora.layouts import find_recordings
 from twinvoice.corpora.prepare import verify
 from twinvoice.corpora.segmentation import Segmentation, segment
-from twinvoice.settings import load_settings
-from twinvoice.systems import recipes, store, system
+from twinvoice.systems.settings import Settings
+from twinvoice.systems.store import FeatureStore
 manifest = pathlib.Path(sys.argv[1])
 corpus = segment(verify(find_recordings(manifest)), Segmentation())
-source = system.Source.of(recipes.source(load_settings(), "mfcc"), corpus.rate)
-store.Store(corpus, 3).export(manifest.with_name("mfcc.npz"), [source], ["train", "matched"])
+mfcc = Settings.load().catalogue.input("mfcc").at_rate(corpus.rate)
+FeatureStore(corpus, 3).export(manifest.with_name("mfcc.npz"), [mfcc], ["train", "matched"])
 """
 
 

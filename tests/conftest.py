@@ -10,7 +10,8 @@ from twinvoice.corpora.prepare import verify
 from twinvoice.corpora.segmentation import Segmentation, segment
 from twinvoice.corpora.synthetic import generate
 from twinvoice.locations import PROJECT
-from twinvoice.settings import load_settings, parse_overrides
+from twinvoice.params import parse_overrides
+from twinvoice.systems.settings import Settings
 
 
 @pytest.fixture(scope="session", autouse=True)
@@ -31,7 +32,7 @@ def corpus(voices):
 
 @pytest.fixture
 def settings():
-    return load_settings(parse_overrides(TINY))
+    return Settings.load(parse_overrides(TINY))
 
 
 @pytest.fixture(scope="session")
@@ -59,6 +60,12 @@ def _outside_data(variable):
 @pytest.fixture(scope="session")
 def reference():
     return _outside_data("TWINVOICE_REFERENCE")
+
+
+@pytest.fixture(scope="session")
+def inputs():
+    """Files as people really save them."""
+    return _outside_data("TWINVOICE_INPUTS")
 
 
 @pytest.fixture(scope="session")

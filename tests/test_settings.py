@@ -3,8 +3,9 @@ import re
 import pytest
 
 from twinvoice.errors import TwinvoiceError
-from twinvoice.evaluation.stages import validate
-from twinvoice.settings import apply_overrides, parse_overrides
+from twinvoice.params import apply_overrides, parse_overrides
+from twinvoice.studies.planning import validate
+from twinvoice.systems.settings import Settings
 
 
 @pytest.mark.parametrize(
@@ -22,6 +23,9 @@ from twinvoice.settings import apply_overrides, parse_overrides
         ("systems.best.parts.gmm.weight=-1", "parts.gmm.weight"),
         ("features.dtcwt.filters=haar", "features.dtcwt.filters"),
         ("segments.train_count=0", "segments.train_count"),
+        ("crossed.back_ends.gmm.input=foo", "crossed.back_ends.gmm.input"),
+        ("include=[twsvn]", "did you mean 'twsvm'"),
+        ("include=[]", "include"),
         ("segments=3", "segments"),
         ("study=huge", "study"),
         ("seed=x", "seed"),
@@ -36,7 +40,7 @@ from twinvoice.settings import apply_overrides, parse_overrides
 )
 def test_a_wrong_setting_is_named(settings, override, named):
     with pytest.raises(TwinvoiceError, match=re.escape(named)):
-        validate(apply_overrides(settings, parse_overrides([override])))
+        validate(Settings.of(apply_overrides(settings.params, parse_overrides([override]))))
 
 
 def test_values_are_read_as_people_mean_them():

@@ -1,60 +1,68 @@
-"""Test audio reaches nothing that is learned, and strangers reach nothing in their circle."""
+"""Test audio reaches nothing that is learned, and strangers reach nothing in the group that is enrolled."""
 
 from dataclasses import replace
 
 import numpy as np
 import pytest
 
-from twinvoice.evaluation import jobs
-from twinvoice.evaluation.plan import Plan
-from twinvoice.settings import load_settings
-from twinvoice.storage import unnest
-from twinvoice.systems.store import Store
-
-SYSTEMS = pytest.mark.parametrize("system", load_settings()["systems"])
+from twinvoice.evaluation.execution import score, train
+from twinvoice.evaluation.job import Job
+from twinvoice.params import load_params
+from twinvoice.systems.settings import Settings
+from twinvoice.systems.store import FeatureStore
 
 
-def main_job(settings, system):
-    settings["systems"]["best"]["crowd"] = 2
-    job = Plan(settings | {"study": "extended"}, ["F", "M"] * 3, 6)._main(system)
-    return replace(job, circles=((0, 1, 2, 3),), conditions=("matched",))
+def store_with(corpus, changed):
+    speakers = tuple(replace(each, takes=each.takes | changed(n)) for n, each in enumerate(corpus.speakers))
+    return FeatureStore(replace(corpus, speakers=speakers), 3)
 
 
-def with_takes(corpus, changed):
-    return replace(
-        corpus, speakers=tuple(replace(s, takes=s.takes | changed(n)) for n, s in enumerate(corpus.speakers))
+@pytest.fixture(scope="module")
+def stores(corpus):
+    """The corpus; with each speaker's tests spoken by another; and with other training audio for the strangers."""
+    takes = [speaker.takes for speaker in corpus.speakers]
+    return (
+        FeatureStore(corpus, 3),
+        store_with(corpus, lambda n: {role: takes[n - 1]["test"] for role in takes[n] if role != "train"}),
+        store_with(corpus, lambda n: {"train": takes[n - 4]["train"]} if n > 3 else {}),
     )
 
 
-def assert_same(a, b):
-    assert a.keys() == b.keys()
-    for name in a:
-        np.testing.assert_array_equal(a[name], b[name], err_msg=name)
+@pytest.fixture(scope="module", params=load_params()["systems"])
+def learned(request, stores):
+    system = replace(Settings.load().catalogue.system(request.param), crowd=2)  # keeps every part of a fusion
+    job = Job(
+        system=request.param,
+        description=system,
+        speakers=tuple(range(6)),
+        verification=True,
+        groups=((0, 1, 2, 3),),
+        open_set=True,
+    )
+    return job, train(job, stores[0])
 
 
-@SYSTEMS
-def test_replacing_the_test_audio_changes_no_model_and_no_threshold(corpus, settings, system):
-    def other_voice(n):
-        return {role: corpus.speakers[n - 1].takes["test"] for role in corpus.speakers[n].takes if role != "train"}
+def same_arrays(a, b):
+    assert a and a.keys() == b.keys()
+    return all(np.array_equal(a[name], b[name]) for name in a)
 
-    job, stores = main_job(settings, system), (Store(corpus, 3), Store(with_takes(corpus, other_voice), 3))
-    before, after = (jobs.train(job, store) for store in stores)
-    assert (before.choices, before.thresholds) == (after.choices, after.thresholds) and len(before.thresholds) == 3
-    assert_same(before.arrays, after.arrays)
-    right, wrong = (jobs.score(job, before, store).trials["matched"].correct.mean() for store in stores)
+
+def test_replacing_the_test_audio_changes_no_model_and_no_threshold(learned, stores):
+    job, before = learned
+    after = train(job, stores[1])
+    assert same_arrays(before.state, after.state)
+    for a, b in (before, after), (before.groups[0], after.groups[0]):
+        assert a.thresholds and (a.choice, a.thresholds) == (b.choice, b.thresholds)
+    right, wrong = (score(job, before, store).trials["matched"].correct.mean() for store in stores[:2])
     assert right > wrong + 0.2
 
 
-@SYSTEMS
-def test_a_stranger_reaches_no_model_cohort_or_threshold_of_its_circle(corpus, settings, system):
-    job = main_job(settings, system)
-    other = with_takes(corpus, lambda n: {"train": corpus.speakers[n - 4].takes["train"]} if n > 3 else {})
-    stores = Store(corpus, 3), Store(other, 3)
-    before, after = (jobs.train(job, store) for store in stores)
-    assert unnest("circle0", before.thresholds) == pytest.approx(unnest("circle0", after.thresholds), abs=1e-3)
-    assert_same(unnest("circle0", before.arrays), unnest("circle0", after.arrays))
-    a, b = (
-        jobs.score(job, t, store).trials["circle0/matched"].scores
-        for t, store in zip((before, after), stores, strict=True)
-    )
+def test_a_stranger_reaches_no_model_cohort_or_threshold_of_a_group(learned, stores):
+    job, before = learned
+    after = train(job, stores[2])
+    assert not same_arrays(before.state, after.state)  # everyone's model does hear the change
+    assert before.groups[0].thresholds.keys() == {"verification", "open_set"}
+    assert before.groups[0].thresholds == pytest.approx(after.groups[0].thresholds, abs=1e-3)
+    a, b = (score(job, each, stores[0]).groups[0].trials["matched"].scores for each in (before, after))
+    assert a.shape == (24, 4) and a.std() > 0
     np.testing.assert_allclose(a, b, atol=1e-3)

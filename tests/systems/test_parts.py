@@ -9,9 +9,9 @@ from sklearn.svm import SVC
 from twinvoice import RVC, TwinSVC, TwinvoiceError
 from twinvoice.systems.embeddings import LogCovariance, MixtureMoments
 from twinvoice.systems.frame_back_ends import Codebook, KlDivergence
+from twinvoice.systems.model import against_cohort
 from twinvoice.systems.projections import Whiten
-from twinvoice.systems.recipes import for_group, grid, recipe, vary
-from twinvoice.systems.system import against_cohort
+from twinvoice.systems.recipes import from_recipe, to_recipe
 from twinvoice.systems.vector_back_ends import Rvm, Svm, TwinSvm
 
 X, Y = make_blobs(90, 4, centers=3, cluster_std=2, center_box=(-3, 3), random_state=0)
@@ -74,17 +74,29 @@ def test_cohort_normalisation_leaves_the_claimed_speaker_out(speakers):
     np.testing.assert_allclose(against_cohort(scores), expected, atol=1e-5)
 
 
-def test_short_keys_reach_the_stage_that_has_them(settings):
-    (chain,) = vary(recipe(settings, "twsvm"), {"C": 3, "components": 4, "filters": 30})["chains"]
-    assert (chain["back_end"]["C"], chain["embedding"]["components"], chain["features"]["filters"]) == (3, 4, 30)
+def test_short_keys_reach_the_part_that_has_them(settings):
+    (chain,) = settings.catalogue.system("twsvm").vary({"C": 3, "components": 4, "filters": 30}).chains
+    assert (chain.back_end.C, chain.input.embedding.components, chain.input.front_end.filters) == (3, 4, 30)
     with pytest.raises(TwinvoiceError, match="'kernel'"):
-        vary(recipe(settings, "gmm"), {"kernel": "rbf"})
+        settings.catalogue.system("gmm").vary({"kernel": "rbf"})
 
 
 def test_a_linear_kernel_is_tried_at_one_width_only(settings):
-    assert [point["kernel"] for point in grid(recipe(settings, "dtcwt_rvm"))] == ["linear"] + ["rbf"] * 4
+    entry = {"kind": "svm", "input": "eq7", "kernel": ["linear", "rbf"], "gamma": [1, 2, 3]}
+    assert [point["kernel"] for point in settings.catalogue.parse(entry, "a").choices()] == ["linear"] + ["rbf"] * 3
+
+
+def test_a_grid_in_one_part_of_a_fusion_stays_there(settings):
+    svm = {"kind": "svm", "input": "eq7"}
+    parts = {"a": svm | {"C": [1, 2]}, "b": svm | {"C": 7}, "c": svm | {"C": [3, 4]}}
+    fusion = settings.catalogue.parse({"kind": "fusion", "parts": parts}, "fused")
+    for system in fusion, from_recipe(to_recipe(fusion)):
+        tried = [[chain.back_end.C for chain in system.at(choice).chains] for choice in system.choices()]
+        assert tried == [[1, 7, 3], [1, 7, 4], [2, 7, 3], [2, 7, 4]]
 
 
 def test_a_small_group_uses_no_cohort(settings):
-    few, many = (for_group(recipe(settings, "best"), speakers) for speakers in (19, 20))
-    assert [(each["normalise"], len(each["chains"])) for each in (few, many)] == [("none", 2), ("cohort", 3)]
+    parts = {"a": {"kind": "cosine", "input": "mel_covariance"}, "b": {"kind": "gmm", "input": "mfcc"}}
+    fusion = settings.catalogue.parse({"kind": "fusion", "crowd": 20, "parts": parts}, "fused")
+    few, many = fusion.for_group(19), fusion.for_group(20)
+    assert [(each.normalise, len(each.chains)) for each in (few, many)] == [("none", 1), ("cohort", 2)]

@@ -10,7 +10,7 @@ import twinvoice
 from tests.helpers import noise, write
 from twinvoice import Recognizer, TwinvoiceError
 from twinvoice.evaluation.scores import Scores
-from twinvoice.settings import load_settings
+from twinvoice.params import load_params
 
 FORMATS = Path(__file__).parents[1] / "formats"
 
@@ -20,7 +20,7 @@ def manifest(path, files):
     return path
 
 
-@pytest.mark.parametrize("system", load_settings()["systems"])
+@pytest.mark.parametrize("system", load_params()["systems"])
 def test_every_system_enrols_and_survives_saving(system, voices, tmp_path):
     enrolled = [(each.path, each.speaker) for each in voices if each.role == "train" and each.speaker[-1] in "012"]
     fresh = twinvoice.enroll(manifest(tmp_path / "m.csv", enrolled), system)
