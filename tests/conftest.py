@@ -1,11 +1,16 @@
 import csv
+import logging
 import os
 import shutil
+import signal
+import sys
 from pathlib import Path
+from subprocess import CompletedProcess
 
 import pytest
 
 from tests.helpers import TINY, twinvoice
+from twinvoice.cli.main import main
 from twinvoice.corpora.prepare import verify
 from twinvoice.corpora.segmentation import Segmentation, segment
 from twinvoice.corpora.synthetic import generate
@@ -33,6 +38,40 @@ def corpus(voices):
 @pytest.fixture
 def settings():
     return Settings.load(parse_overrides(TINY))
+
+
+@pytest.fixture(scope="session")
+def four_voices(voices, tmp_path_factory):
+    """Overrides for a folder of four speakers, a to d, which is quicker than generating voices again."""
+    root = tmp_path_factory.mktemp("four")
+    names = dict(zip(sorted({each.speaker for each in voices}), "abcd", strict=False))
+    for each in voices:
+        if each.speaker in names and each.role in ("train", "test"):
+            (root / names[each.speaker]).mkdir(exist_ok=True)
+            shutil.copy(each.path, root / names[each.speaker])
+    segments = ["segments.train_count=6", "segments.train_seconds=3", "segments.test_seconds=2"]
+    return root, [*TINY, *segments, "corpus.name=mine", f"corpus.path={root}"]
+
+
+@pytest.fixture
+def cli(tmp_path, monkeypatch, capsys):
+    """As `helpers.twinvoice`, in `tmp_path`, but in this process, which saves a second or two of imports."""
+    monkeypatch.chdir(tmp_path)
+    monkeypatch.setattr(sys, "path", list(sys.path))
+    monkeypatch.setattr(signal, "signal", lambda *_: None)
+    for key in "handlers", "propagate":  # `main` sets these, and they are put back afterwards
+        monkeypatch.setattr(log := logging.getLogger("twinvoice"), key, getattr(log, key))
+
+    def run(*words, expect=None):
+        status = main(list(map(str, words)))
+        done = CompletedProcess(words, status, *capsys.readouterr())
+        for name, module in list(sys.modules.items()):
+            if str(vars(module).get("__file__") if module else "").startswith(str(tmp_path)):
+                del sys.modules[name]
+        assert expect in (None, status), done.stdout + done.stderr
+        return done
+
+    return run
 
 
 @pytest.fixture(scope="session")

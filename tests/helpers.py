@@ -1,9 +1,14 @@
 import csv
+import os
+import re
+import shutil
 import subprocess
 import sys
 
 import numpy as np
 import soundfile
+
+from twinvoice.locations import PROJECT
 
 TINY = [
     *("corpus.name=builtin", "study=core", "corpus.builtin.speakers=6", "corpus.builtin.seconds=24"),
@@ -12,9 +17,9 @@ TINY = [
 ]
 
 
-def twinvoice(*words, cwd=None, expect=None):
+def twinvoice(*words, cwd=None, expect=None, **variables):
     command = [sys.executable, "-m", "twinvoice", *map(str, words)]
-    done = subprocess.run(command, cwd=cwd, capture_output=True, text=True, check=False)
+    done = subprocess.run(command, cwd=cwd, env=os.environ | variables, capture_output=True, text=True, check=False)
     assert expect in (None, done.returncode), done.stdout + done.stderr
     return done
 
@@ -23,6 +28,13 @@ def one_line_error(done, *parts):
     assert done.returncode == 2, done.stdout + done.stderr
     assert len(done.stderr.splitlines()) == 1, done.stderr
     assert all(str(part) in done.stderr for part in parts), done.stderr
+
+
+def stopped(done, *parts):
+    """As `one_line_error`, for a command that may have shown its progress first."""
+    *_, last = done.stderr.splitlines() or [""]
+    assert done.returncode == 2 and "Traceback" not in done.stderr, done.stdout + done.stderr
+    assert last.startswith("twinvoice: ") and all(str(part) in last for part in parts), done.stderr
 
 
 def rows(path):
@@ -38,3 +50,18 @@ def write(path, samples, rate=16000, **options):
     path.parent.mkdir(parents=True, exist_ok=True)
     soundfile.write(path, samples, rate, **options)
     return path
+
+
+def example(language):
+    """The one block of this language in the page on a user's own methods."""
+    page = (PROJECT / "docs" / "own-methods.md").read_text(encoding="utf-8")
+    (block,) = re.findall(rf"```{language}\n(.*?)```", page, re.DOTALL)
+    return block
+
+
+def copy_project(root, *more):
+    """The source and the settings. Compiled kernels come along, with the times that keep them valid."""
+    for name in "src", "conf", "params.yaml", "constraints.txt", *more:
+        (root / name).parent.mkdir(parents=True, exist_ok=True)
+        (shutil.copytree if (PROJECT / name).is_dir() else shutil.copy2)(PROJECT / name, root / name)
+    return root

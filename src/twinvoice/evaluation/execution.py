@@ -75,6 +75,8 @@ def train(job: Job, store: FeatureStore, choice: Choice | None = None) -> Traine
     if job.verification and validation:
         thresholds["verification"] = training.verification_threshold(system, validation)
     state = training.fit(system, store, job.speakers, job.train_count) if job.conditions else {}
+    if job.purpose == "main" and not job.repeat:  # in a side job, guessing is a result like any other
+        training.refuse_guessing(job.system, system, state, len(job.speakers))
     groups = each(partial(_train_group, job, store, validation), job.groups)
     kept = training.normalised(system, validation) if validation and job.keeps_validation else None
     return Trained(choice, thresholds, state, kept, tuple(groups))

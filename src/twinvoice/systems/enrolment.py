@@ -26,18 +26,20 @@ MIN_SECONDS = 10.0  # of each speaker
 _CALIBRATED_SHARES = (1 / 3, 1)  # of a test segment; short recordings score lower and need a threshold to match
 
 
-def _band(system: System, groups: dict[str, list[Recording]], plan: Segmentation, folds: int) -> Band:
+def _band(name: str, system: System, groups: dict[str, list[Recording]], plan: Segmentation, folds: int) -> Band:
     speakers = (
-        Speaker(name, "", {TRAIN: Take.whole(group, plan.train_seconds, plan.rate, least=folds)})
-        for name, group in groups.items()
+        Speaker(speaker, "", {TRAIN: Take.whole(group, plan.train_seconds, plan.rate, least=folds)})
+        for speaker, group in groups.items()
     )
     store, everyone = FeatureStore(Corpus(tuple(speakers), plan.test_seconds), folds), range(len(groups))
     system = system.at_rate(plan.rate)
     store.prepare(system.inputs, [TRAIN], everyone)
     system = system.at(training.choose(system, store, everyone))
+    state = training.fit(system, store, everyone)
+    training.refuse_guessing(name, system, state, len(groups))
     thresholds = training.open_set_thresholds(system, store, everyone, _CALIBRATED_SHARES)
     lengths = [share * plan.test_seconds for share in _CALIBRATED_SHARES]
-    return Band(system, plan.rate, training.fit(system, store, everyone), list(zip(lengths, thresholds, strict=True)))
+    return Band(system, plan.rate, state, list(zip(lengths, thresholds, strict=True)))
 
 
 def _enough_speech(corpus: Path, groups: dict[str, list[Recording]], drop_short: bool) -> dict[str, list[Recording]]:
@@ -83,5 +85,5 @@ def enroll(
     recorded = min(each.rate for group in groups.values() for each in group)
     used = max(each.front_end.rate for each in chosen.inputs)
     rates = sorted({min(plan.rate, used, recorded), MIN_RATE}, reverse=True)
-    bands = [_band(chosen, groups, replace(plan, rate=rate), loaded.protocol.folds) for rate in rates]
+    bands = [_band(system, chosen, groups, replace(plan, rate=rate), loaded.protocol.folds) for rate in rates]
     return Recognizer(system, list(groups), bands, plan.test_seconds)

@@ -10,6 +10,7 @@ from twinvoice.systems import kinds
 from twinvoice.systems.description import Axis, Chain, Normalisation, System
 from twinvoice.systems.embeddings import Embedding
 from twinvoice.systems.inputs import SystemInput
+from twinvoice.systems.vector_back_ends import VectorBackEnd
 
 
 @dataclass(frozen=True)
@@ -47,10 +48,14 @@ def from_recipe(recipe: object, *, trusted: bool = False) -> System:
 
     def chain(values: Section, weight: float) -> Chain:
         parts = {role: kinds.from_record(role, values[role], trusted=trusted) for role in kinds.KINDS if role in values}
+        back_end = parts.get("back_end")
+        wanted = ("embedding", "projection") if isinstance(back_end, VectorBackEnd) else ()
+        if parts.keys() != {"back_end", "features", *wanted}:
+            raise TwinvoiceError(f"recipe has parts that do not fit together: {', '.join(parts)}")
         grid = checked(tuple[Axis, ...], values.get("grid", ()), "grid")
         return Chain.of(parts, grid, checked(str, values.get("name", ""), "name"), weight)
 
     stored = build(_Recipe, recipe, "recipe")
-    if not stored.chains or len(stored.chains) != len(stored.weights):
-        raise TwinvoiceError("recipe needs a weight for each of its chains")
+    if not stored.chains or len(stored.chains) != len(stored.weights) or min(stored.weights) <= 0:
+        raise TwinvoiceError("recipe needs a positive weight for each of its chains")
     return System(tuple(map(chain, stored.chains, stored.weights)), stored.normalise, stored.crowd)

@@ -9,7 +9,7 @@ from pathlib import Path
 
 import numpy as np
 
-from twinvoice.corpora.audio import inspect
+from twinvoice.corpora.audio import MIN_RATE, inspect
 from twinvoice.corpora.manifest import Pcm, Recording, speaker_name
 from twinvoice.corpora.takes import Take
 from twinvoice.errors import TwinvoiceError
@@ -19,6 +19,7 @@ from twinvoice.storage import Archive, Arrays, nest, unnest, write_archive
 from twinvoice.systems import model
 from twinvoice.systems.description import System
 from twinvoice.systems.inputs import Sound
+from twinvoice.systems.integrity import check_arrays
 from twinvoice.systems.recipes import from_recipe, to_recipe
 
 MIN_SECONDS = 1.0
@@ -52,15 +53,26 @@ class Band:
     def _scorer(self) -> model.Scorer:
         return model.scorer(self.system, self.state)
 
+    def _raw_scores(self, sound: Sound) -> np.ndarray:
+        return self._scorer(lambda described: [described.item(described.frames(sound))])
+
     def scores(self, take: Take) -> np.ndarray:
         """The mean over the take's segments, for each speaker."""
-
-        def score(sound: Sound) -> np.ndarray:
-            return self._scorer(lambda described: [described.item(described.frames(sound))])
-
         with one_blas_thread():
-            raw = [score(Sound(signal, take.rate)) for signal in take.segments()]
+            raw = [self._raw_scores(Sound(signal, take.rate)) for signal in take.segments()]
         return model.normalise(self.system, np.mean(raw, axis=0))[0]
+
+    def check(self, speakers: int) -> None:
+        """Raise an error unless the arrays fit the recipe, which a trial on noise shows."""
+        if not self.thresholds or min(seconds for seconds, _ in self.thresholds) <= 0:
+            raise ValueError("it has no threshold")
+        noise = Sound(np.random.default_rng(0).normal(0, 0.1, self.rate).astype(np.float32), self.rate)
+        with one_blas_thread(), np.errstate(all="ignore"):
+            for number, chain in enumerate(self.system.chains):
+                check_arrays(chain, unnest(str(number), self.state), noise, speakers)
+            scores = self._raw_scores(noise)
+        if scores.shape != (1, speakers) or not np.isfinite(scores).all():
+            raise ValueError(f"its arrays do not give a score for each of its {speakers} speakers")
 
 
 @dataclass(frozen=True)
@@ -140,6 +152,7 @@ class Recognizer:
                     vars(each.front_end)["bank"] = arrays[f"bank{number}/{n}"]
                 thresholds = [(seconds, value) for seconds, value in stored.thresholds]
                 bands.append(Band(system, stored.rate, unnest(f"band{number}", arrays), thresholds))
-            if not bands or not all(band.thresholds for band in bands):
-                raise ValueError("it has no threshold")
+                bands[-1].check(len(header.speakers))
+            if not bands or bands[-1].rate > MIN_RATE:
+                raise ValueError(f"it has no model for {MIN_RATE} Hz")
             return cls(header.system, header.speakers, bands, header.seconds)

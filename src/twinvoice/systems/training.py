@@ -15,6 +15,7 @@ from twinvoice.systems import model
 from twinvoice.systems.description import Choice, System
 from twinvoice.systems.inputs import Items, SystemInput
 from twinvoice.systems.store import FeatureStore
+from twinvoice.systems.vector_back_ends import VectorBackEnd
 
 _STRANGER_SIGMAS = 3.0
 _OPEN_SET_SMOOTHING = 0.15  # wide, since a few speakers stand for all strangers
@@ -27,6 +28,17 @@ def _fit_clips(system: System, store: FeatureStore, clips: dict[int, Sequence[Cl
 def fit(system: System, store: FeatureStore, speakers: Sequence[int], count: int | None = None) -> Arrays:
     """Fit on each speaker's first `count` training segments, by default all."""
     return _fit_clips(system, store, {s: whole_segments(count or store.take(s, TRAIN).count) for s in speakers})
+
+
+def refuse_guessing(name: str, system: System, state: Arrays, speakers: int) -> None:
+    """Stop at a final model that gives all speech the same score for half of its speakers or more."""
+    for number, chain in enumerate(system.chains):
+        flat = len(state.get(f"{number}/flat", ()))
+        if isinstance(chain.back_end, VectorBackEnd) and 2 * flat >= speakers:
+            part = f"{name}.parts.{chain.name}" if chain.name else name
+            raise TwinvoiceError(
+                f"systems.{part} can only guess for {flat} of {speakers} speakers: {chain.back_end.why_flat()}"
+            )
 
 
 def raw_trials(

@@ -21,8 +21,10 @@ def search_in(folder: Path) -> None:
 
 
 def _is_users(file: Path) -> bool:
-    installed = [PACKAGE, *(Path(sysconfig.get_path(name)) for name in ("stdlib", "purelib", "platlib"))]
-    return file.suffix == ".py" and not any(file.is_relative_to(folder) for folder in installed)
+    """Whether it is source that belongs neither to Python, nor to twinvoice, nor to an installed package."""
+    real = file.resolve()  # an environment may be reached through a link
+    is_ours = any(real.is_relative_to(folder) for folder in (PACKAGE, Path(sysconfig.get_path("stdlib")).resolve()))
+    return file.suffix == ".py" and not is_ours and {"site-packages", "dist-packages"}.isdisjoint(real.parts)
 
 
 @contextmanager

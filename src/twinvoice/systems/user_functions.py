@@ -87,12 +87,18 @@ class FeatureFunction(_UserFunction, Samples):
 
     @cached_property
     def _trial_shapes(self) -> tuple[tuple[int, ...], ...]:
-        return tuple(self._frames(_trial_signal(seconds, self.rate)).shape for seconds in (2, 4))
+        short, long = (self._frames(_trial_signal(seconds, self.rate)).shape for seconds in (2, 4))
+        if long[0] <= short[0]:
+            raise TwinvoiceError(
+                f"{self.entry} ({self.function}): must return more frames for a longer signal, but gave the shape "
+                f"{short} for 2 s and {long} for 4 s; transpose them, or list it under embeddings if it is one vector"
+            )
+        return short, long
 
     @property
     def frames_per_second(self) -> float:
         short, long = self._trial_shapes
-        return max(1, long[0] - short[0]) / 2
+        return (long[0] - short[0]) / 2
 
     def __call__(self, signal: np.ndarray) -> np.ndarray:
         advice = "it must return frames by values, so perhaps transpose them"

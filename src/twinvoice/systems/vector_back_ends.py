@@ -1,5 +1,6 @@
 """Back ends that classify embeddings. What they learn is plain arrays, scored without scikit-learn."""
 
+import warnings
 from dataclasses import dataclass
 from typing import Annotated, ClassVar, Literal
 
@@ -11,6 +12,14 @@ from twinvoice.parts import Part
 from twinvoice.schema import Count, Positive, Range
 from twinvoice.storage import Arrays
 from twinvoice.systems.projections import class_means
+
+
+def _ignore_flat_fits() -> None:
+    """They are kept under `flat` in place of a warning, since most fits are only folds or points of a grid."""
+    from twinvoice.models.base import DegenerateFitWarning
+
+    # `catch_warnings` is not safe in threads. This filter is added once, and covers only fits made from here.
+    warnings.filterwarnings("ignore", category=DegenerateFitWarning, module=__name__, append=True)
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -28,6 +37,10 @@ class VectorBackEnd(Part):
 
     def score(self, state: Arrays, X: np.ndarray) -> np.ndarray:
         """Rows by speakers; higher is more alike."""
+        raise NotImplementedError
+
+    def why_flat(self) -> str:
+        """The cause and the remedy, if `fit` lists under `flat` speakers for whom every row scores alike."""
         raise NotImplementedError
 
 
@@ -88,6 +101,7 @@ class TwinSvm(KernelMachine):
     def fit(self, X: np.ndarray, labels: np.ndarray) -> Arrays:
         from twinvoice.models.twin_svm import TwinSVC
 
+        _ignore_flat_fits()
         model = TwinSVC(
             self.C,
             self.kernel,
@@ -103,7 +117,11 @@ class TwinSvm(KernelMachine):
         weights, bias = model.coef_.T / model.units_, model.intercept_ / model.units_
         if self.planes == "both" and len(model.classes_) == 2:
             weights, bias = weights[:, [0, 1, 1, 0]], bias[[0, 1, 1, 0]]
-        return {"basis": model.basis_, "weights": weights, "bias": bias}
+        return {"basis": model.basis_, "weights": weights, "bias": bias, "flat": model.degenerate_}
+
+    def why_flat(self) -> str:
+        other = "raise gamma" if self.kernel == "rbf" else "use kernel=rbf"
+        return f"with kernel={self.kernel} and C={self.C:g} the best planes have zero weights; lower C, or {other}"
 
     def score(self, state: Arrays, X: np.ndarray) -> np.ndarray:
         distances = np.abs(super().score(state, X))
@@ -173,10 +191,18 @@ class Rvm(KernelMachine):
     def fit(self, X: np.ndarray, labels: np.ndarray) -> Arrays:
         from twinvoice.models.rvm import RVC
 
+        _ignore_flat_fits()
         model = RVC(self.kernel, self._kernel(X).gamma, degree=self.degree, max_basis=self.max_basis).fit(X, labels)
         if not model.converged_:
             raise TwinvoiceError(f"the RVM did not converge with kernel={self.kernel} and gamma={self.gamma}")
         weights, bias, vectors = model.coef_[0].T, model.intercept_, model.n_relevance_
         if len(bias) == 1:
             weights, bias, vectors = weights * [-1, 1], bias * [-1, 1], vectors.repeat(2)
-        return {"basis": model.relevance_vectors_, "weights": weights, "bias": bias, "vectors": vectors}
+        learned = {"basis": model.relevance_vectors_, "weights": weights, "bias": bias}
+        return learned | {"vectors": vectors, "flat": model.degenerate_}
+
+    def why_flat(self) -> str:
+        return (
+            f"with kernel={self.kernel} the RVM kept no vector; "
+            "give it more training segments, or another kernel or gamma"
+        )
