@@ -70,3 +70,31 @@ def test_a_failed_enrolment_keeps_the_model_and_no_other_file_is_overwritten(enr
     one_line_error(twinvoice("enroll", corpus, "--out", model), "voice memo.m4a")
     assert model.read_bytes() == enrolled[0].read_bytes()
     one_line_error(twinvoice("enroll", corpus, "--out", next(corpus.rglob("*.wav"))), "not a twinvoice model")
+
+
+def test_a_name_that_the_terminal_cannot_show_is_escaped(four_voices, tmp_path):
+    for name, own in ("a", "李"), ("b", "Ñuño"):
+        shutil.copytree(four_voices[0] / name, tmp_path / "corpus" / own)
+    terminal = {"cwd": tmp_path, "PYTHONIOENCODING": "ascii", "LC_ALL": "C", "expect": 0}
+    enrolling = twinvoice("enroll", "corpus", "--out", "model.npz", "--system", "gmm", **terminal)
+    assert enrolling.stdout.startswith(r"2 speakers (\xd1u\xf1o, \u674e), ")
+    file = max((tmp_path / "corpus" / "李").iterdir(), key=lambda path: path.stat().st_size)
+    assert twinvoice("identify", "model.npz", file, **terminal).stdout.split("\t")[1] == r"\u674e"
+
+
+def test_files_as_people_save_them_are_identified(cli, inputs, real_speech, tmp_path):
+    lines = [
+        f"{path},{name}\n" for name in ("121", "237", "260", "1089", "1284") for path in real_speech[name]["train"]
+    ]
+    (tmp_path / "five.csv").write_text("path,speaker\n" + "".join(lines))
+    cli("enroll", "five.csv", "--out", "model.npz", expect=0)
+    names = "streamed.mp3 joined.mp3 piped.flac unfinished.wav memo.m4a browser.webm memo-m4a.mp3 inverted.flac"
+    answers = cli("identify", "model.npz", *(inputs / name for name in names.split()), "--json", expect=0).stdout
+    assert [each["speaker"] for each in json.loads(answers)] == ["237"] * 8
+
+
+def test_lists_as_people_write_them_are_enrolled(cli, inputs):
+    for corpus, count in ("open-quote.tsv", 5), ("kaldi", 2):
+        done = cli("enroll", inputs / corpus, "--out", "model.npz", "--system", "gmm", expect=0)
+        assert done.stdout.startswith(f"{count} speakers (") and f"Enrolled {count} speakers" in done.stdout
+    assert "skipped 1" in done.stdout.lower()

@@ -3,8 +3,9 @@ from pathlib import Path
 
 import pytest
 
-from tests.helpers import TINY, one_line_error, rows, twinvoice
+from tests.helpers import TINY, one_line_error, rows, stopped, twinvoice
 from twinvoice.evaluation.scores import Scores
+from twinvoice.storage import Archive
 from twinvoice.studies import paper1, paper2
 
 
@@ -34,16 +35,15 @@ def test_run_gives_the_same_scores_as_tables(tiny_report, tmp_path, system, grou
     assert (alone.trials["matched"].scores == whole.trials["matched"].scores).all()
 
 
-def test_a_failed_run_leaves_the_earlier_report(tiny_report, tmp_path):
-    kept = shutil.copytree(tiny_report, tmp_path / "reports" / "builtin")
+def test_a_failed_run_leaves_the_earlier_report(cli, four_voices, tiny_report, tmp_path):
+    kept = shutil.copytree(tiny_report, tmp_path / "reports" / "mine")
     for wrong, named in [
         ("systems.twsvm.C=-1", "systems.twsvm.C"),
         ("segments.test_count=99", "too little speech"),
         ("embeddings.eq7.components=999", "components: 999"),
     ]:
-        done = twinvoice("tables", *TINY, "include=twsvm", wrong, cwd=tmp_path, expect=2)
-        assert named in done.stderr.splitlines()[-1] and "Traceback" not in done.stderr
-    assert [path.name for path in kept.parent.iterdir()] == ["builtin"]
+        stopped(cli("tables", *four_voices[1], "include=twsvm", wrong), named)
+    assert [path.name for path in kept.parent.iterdir()] == ["mine"]
     assert (kept / "results.csv").read_bytes() == (tiny_report / "results.csv").read_bytes()
 
 
@@ -72,15 +72,46 @@ def test_a_users_folder_with_awkward_names_and_no_sexes(voices, tmp_path, count,
     [
         (["tables", "corpus.name=mine"], "corpus.path"),
         (["tables", "corpus.name=mine", "corpus.path=gone"], "gone"),
+        (["tables", "crossed.back_ends.gmm.input=foo"], "crossed.back_ends.gmm.input"),
+        (["tables", "--params", "gone.yaml"], "gone.yaml"),
         (["tables", "--fast"], "--fast"),
         (["check", "nowhere"], "nowhere"),
         (["frobnicate"], "frobnicate"),
     ],
 )
-def test_mistakes_take_one_line(tmp_path, words, named):
-    one_line_error(twinvoice(*words, cwd=tmp_path), named)
+def test_mistakes_take_one_line(cli, words, named):
+    one_line_error(cli(*words), named)
 
 
 def test_synthetic_results_cannot_be_published(tiny_report, tmp_path):
     one_line_error(twinvoice("publish", tiny_report, cwd=tmp_path), "only a librispeech50 run")
     assert not Path(tmp_path, "reports").exists()
+
+
+def test_a_new_report_keeps_a_users_files_and_removes_no_open_archive(cli, four_voices, tmp_path, monkeypatch):
+    opened, report = [], tmp_path / "reports" / "mine"
+    open_archive, remove = Archive.__init__, shutil.rmtree
+
+    def watched_open(archive, *arguments):
+        open_archive(archive, *arguments)
+        opened.append(archive)
+
+    def watched_removal(folder, **options):  # NFS cannot remove a folder that holds an open file
+        assert not [
+            each.path
+            for each in opened
+            if each._zip.fp and each.path.absolute().is_relative_to(Path(folder).absolute())
+        ]
+        remove(folder, **options)
+
+    monkeypatch.setattr(Archive, "__init__", watched_open)
+    monkeypatch.setattr(shutil, "rmtree", watched_removal)
+    cli("tables", *four_voices[1], "include=mfcc_gmm", expect=0)
+    assert (report / "tables/paper2_table3.md").exists()
+    for name in (added := ["figures/poster.png", "tables/mine.md", "tables/old/a.csv"]):
+        (report / name).parent.mkdir(exist_ok=True)
+        (report / name).write_text(name)
+    cli("tables", *four_voices[1], "include=gmm", expect=0)
+    assert [(report / name).read_text() for name in added] == added
+    assert not (report / "tables/paper2_table3.md").exists()
+    assert any(each.kind == "features" for each in opened)

@@ -38,7 +38,9 @@ def stored(array):
 
 @pytest.mark.parametrize("shape", [(10**12,), (10**6, 10**6), (0, 10**15), (-1,)])
 def test_a_huge_array_is_refused_before_it_is_allocated(tmp_path, shape):
-    np.lib.format.write_array_header_1_0(header := io.BytesIO(), {"descr": "<f8", "fortran_order": False, "shape": shape})
+    np.lib.format.write_array_header_1_0(
+        header := io.BytesIO(), {"descr": "<f8", "fortran_order": False, "shape": shape}
+    )
     assert "declares the shape" in refused(tmp_path, members("gmm") | {"band0/0/means.npy": header.getvalue()})
 
 

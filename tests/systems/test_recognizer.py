@@ -109,3 +109,15 @@ def test_a_corpus_of_mixed_rates_learns_voices_not_rates(real_speech, tmp_path):
     for name, rate in zip(names, np.roll(rates, 1), strict=True):
         scores = model.scores(write(tmp_path / "a.wav", *at(int(rate))(longest(real_speech[name]["test"]))))
         assert max(scores, key=scores.get) == name
+
+
+@pytest.mark.parametrize("names", [["121", "163"], ["121", "163", "226", "260"]])
+def test_the_improved_rvm_knows_a_few_speakers_from_strangers(real_speech, tmp_path, names):
+    files = [(path, name) for name in names for path in real_speech[name]["train"]]
+    model = twinvoice.enroll(manifest(tmp_path / "m.csv", files), "dtcwt_rvm_plus")
+    answers = {
+        name: model.identify(max(roles["test"], key=lambda path: path.stat().st_size)).speaker
+        for name, roles in real_speech.items()
+    }
+    assert sum(answers.pop(name) == name for name in names) >= len(names) - len(names) // 4
+    assert sum(answer is not None for answer in answers.values()) <= len(answers) / 4

@@ -25,7 +25,7 @@ class _Fusion:
 @dataclass(frozen=True)
 class _Scoring:
     normalise: Normalisation = "cohort"
-    crowd: Count = 2
+    crowd: Count = 3
 
 
 @dataclass(frozen=True)

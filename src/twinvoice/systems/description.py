@@ -12,7 +12,7 @@ from twinvoice.systems.embeddings import Embedding
 from twinvoice.systems.frame_back_ends import FrameBackEnd, Independent
 from twinvoice.systems.inputs import SystemInput
 from twinvoice.systems.kinds import Role
-from twinvoice.systems.projections import Projection
+from twinvoice.systems.projections import Lda, Projection
 from twinvoice.systems.vector_back_ends import VectorBackEnd
 
 Normalisation = Literal["none", "cohort"]
@@ -110,7 +110,7 @@ class System:
 
     chains: tuple[Chain, ...]
     normalise: Normalisation = "cohort"
-    crowd: int = 2  # the fewest speakers for whom a cohort is used
+    crowd: int = 3  # the fewest speakers for whom a cohort is used
 
     @property
     def inputs(self) -> list[SystemInput]:
@@ -124,6 +124,11 @@ class System:
     @property
     def stands_alone(self) -> bool:
         return self.normalise == "none" and all(chain.stands_alone for chain in self.chains)
+
+    @property
+    def enrols_one(self) -> bool:
+        """Whether a model of one speaker scores like a model of two. LDA would keep too few directions for that."""
+        return self.stands_alone and not any(isinstance(chain.projection, Lda) for chain in self.chains)
 
     @property
     def names_code(self) -> bool:

@@ -19,6 +19,7 @@ from twinvoice.systems.vector_back_ends import VectorBackEnd
 
 _STRANGER_SIGMAS = 3.0
 _OPEN_SET_SMOOTHING = 0.15  # wide, since a few speakers stand for all strangers
+_PAIR_MISSES = 0.05  # of two speakers' held-out speech
 
 
 def _fit_clips(system: System, store: FeatureStore, clips: dict[int, Sequence[Clip]]) -> Arrays:
@@ -125,9 +126,10 @@ def open_set_thresholds(
     """Where accepting a stranger is as likely as rejecting a speaker, for each share of a test's length.
 
     Each fine fold leaves out a block of time and a share of the speakers, who play the strangers. Most
-    systems cannot spare one of two speakers; then each stands in as the other's impostor.
+    systems cannot spare one of two speakers; then each stands in as the other's impostor. Such an impostor was
+    trained against, and scores far lower than a stranger, so the threshold is also held up to the speakers' own scores.
     """
-    count, can_spare = 2 * store.fold_count, len(speakers) > 2 or system.stands_alone
+    count, can_spare = 2 * store.fold_count, len(speakers) > 2 or system.enrols_one
 
     def run(k: int) -> list[Trials]:
         strangers = speakers[k % len(speakers) :: count] if can_spare else []
@@ -140,6 +142,7 @@ def open_set_thresholds(
         # Speech from another day scores lower than any held-out training speech, so go no higher than
         # keeping strangers out needs. The fewer speakers have played them, the less their spread is trusted.
         enough = impostor.mean() + _STRANGER_SIGMAS * (1 + 8 / len(speakers)) * impostor.std()
-        return min(balanced_threshold(genuine, impostor, _OPEN_SET_SMOOTHING), float(enough))
+        found = min(balanced_threshold(genuine, impostor, _OPEN_SET_SMOOTHING), float(enough))
+        return found if can_spare else max(found, float(np.quantile(genuine, _PAIR_MISSES)))
 
     return [threshold(folds) for folds in zip(*each(run, range(count), "calibrating"), strict=True)]

@@ -2,7 +2,7 @@
 
 import warnings
 from dataclasses import dataclass
-from typing import Annotated, ClassVar, Literal
+from typing import TYPE_CHECKING, Annotated, ClassVar, Literal
 
 import numpy as np
 
@@ -12,6 +12,12 @@ from twinvoice.parts import Part
 from twinvoice.schema import Count, Positive, Range
 from twinvoice.storage import Arrays
 from twinvoice.systems.projections import class_means
+
+if TYPE_CHECKING:
+    from twinvoice.models.rvm import RVC
+
+_FEW_SPEAKERS = 10
+_NOBODY = -1  # the label of a made-up voice among a back end's training rows
 
 
 def _ignore_flat_fits() -> None:
@@ -57,10 +63,12 @@ class Cosine(VectorBackEnd):
     def training_rows(self, X: np.ndarray, labels: np.ndarray, speakers: int) -> tuple[np.ndarray, np.ndarray]:
         unseen = np.flatnonzero(labels >= speakers)
         unseen = unseen[:: len(unseen) // 256 + 1]
-        return np.vstack([class_means(X, labels)[:speakers], X[unseen]]), np.r_[:speakers, -np.ones(len(unseen))]
+        return np.vstack([class_means(X, labels)[:speakers], X[unseen]]), np.r_[
+            :speakers, np.full(len(unseen), _NOBODY)
+        ]
 
     def fit(self, X: np.ndarray, labels: np.ndarray) -> Arrays:
-        lengths, real = np.maximum(np.linalg.norm(X, axis=1, keepdims=True), 1e-20), labels >= 0
+        lengths, real = np.maximum(np.linalg.norm(X, axis=1, keepdims=True), 1e-20), labels != _NOBODY
         scale = 1 if real.all() else lengths[~real].mean() / lengths[real].mean()
         return {"directions": scale * (X / lengths)[real]}
 
@@ -178,7 +186,14 @@ class Svm(KernelMachine):
 
 @dataclass(frozen=True, kw_only=True)
 class Rvm(KernelMachine):
-    """Sunitha and Chandra, eq. 1: each speaker's log-odds, from at most `rows` training rows each."""
+    """Sunitha and Chandra, eq. 1: each speaker's log-odds, from at most `rows` training rows each.
+
+    After LDA, the training rows of a few speakers lie on as few points. Nearly any one vector then separates
+    them, and the sparsest model says nothing about other speech. So with few speakers, if there are made-up
+    voices, these count against every speaker, and a speaker's only candidate vector is that speaker's mean.
+    """
+
+    needs_no_cohort = True
 
     rows: Count = 64
     max_basis: Count | None = None
@@ -186,15 +201,37 @@ class Rvm(KernelMachine):
     def training_rows(self, X: np.ndarray, labels: np.ndarray, speakers: int) -> tuple[np.ndarray, np.ndarray]:
         members = (np.flatnonzero(labels == speaker) for speaker in range(speakers))
         kept = np.concatenate([m[np.linspace(0, len(m) - 1, min(len(m), self.rows)).astype(int)] for m in members])
-        return X[kept], labels[kept]
+        if speakers > _FEW_SPEAKERS:
+            return X[kept], labels[kept]
+        made_up = np.flatnonzero(labels >= speakers)
+        made_up = made_up[:: len(made_up) // 128 + 1]
+        return X[np.r_[kept, made_up]], np.r_[labels[kept], np.full(len(made_up), _NOBODY)]
+
+    def _fitted(self, model: "RVC", X: np.ndarray, labels: np.ndarray) -> "RVC":
+        _ignore_flat_fits()
+        if not model.fit(X, labels).converged_:
+            raise TwinvoiceError(f"the RVM did not converge with kernel={self.kernel} and gamma={self.gamma}")
+        return model
+
+    def _fit_on_means(self, X: np.ndarray, labels: np.ndarray) -> Arrays:
+        from twinvoice.models.rvm import RVC
+
+        means = class_means(X[labels != _NOBODY], labels[labels != _NOBODY])
+        ends = []  # the log-odds are linear in the likeness to the mean, so their values at 0 and 1 fix them
+        for speaker, likeness in enumerate(self._kernel(X)(means, X)):
+            model = self._fitted(RVC("linear", 1.0, max_basis=8), likeness[:, None], labels == speaker)
+            ends.append(model.decision_function([[0], [1]]))
+        bias, slopes = np.array(ends)[:, 0], np.diff(ends)[:, 0]
+        learned = {"basis": means, "weights": np.diag(slopes), "bias": bias}
+        return learned | {"vectors": (slopes != 0).astype(int), "flat": np.flatnonzero(slopes == 0)}
 
     def fit(self, X: np.ndarray, labels: np.ndarray) -> Arrays:
         from twinvoice.models.rvm import RVC
 
-        _ignore_flat_fits()
-        model = RVC(self.kernel, self._kernel(X).gamma, degree=self.degree, max_basis=self.max_basis).fit(X, labels)
-        if not model.converged_:
-            raise TwinvoiceError(f"the RVM did not converge with kernel={self.kernel} and gamma={self.gamma}")
+        if _NOBODY in labels:
+            return self._fit_on_means(X.astype(float), labels)
+        model = RVC(self.kernel, self._kernel(X).gamma, degree=self.degree, max_basis=self.max_basis)
+        self._fitted(model, X, labels)
         weights, bias, vectors = model.coef_[0].T, model.intercept_, model.n_relevance_
         if len(bias) == 1:
             weights, bias, vectors = weights * [-1, 1], bias * [-1, 1], vectors.repeat(2)
