@@ -9,6 +9,8 @@ from twinvoice.systems.description import Chain
 from twinvoice.systems.frame_back_ends import Codebook, Gmm, KlDivergence
 from twinvoice.systems.inputs import Sound
 
+_NOT_SCORED_WITH = ("vectors", "flat", "largest_multiplier")  # facts about a fit
+
 
 def _mixture_shapes(chain: Chain, noise: Sound, speakers: int) -> dict[str, tuple[int, ...]]:
     back_end = chain.back_end
@@ -35,4 +37,5 @@ def check_arrays(chain: Chain, state: Arrays, noise: Sound, speakers: int) -> No
         _check("bank", front_end.bank, (fft_length(front_end.frame_length) // 2 + 1, front_end.filters))
     shapes = _mixture_shapes(chain, noise, speakers)
     for name, array in state.items():
-        _check(name, array, shapes.get(name))
+        if name not in _NOT_SCORED_WITH:
+            _check(name, array, shapes.get(name))

@@ -125,7 +125,8 @@ class TwinSvm(KernelMachine):
         weights, bias = model.coef_.T / model.units_, model.intercept_ / model.units_
         if self.planes == "both" and len(model.classes_) == 2:
             weights, bias = weights[:, [0, 1, 1, 0]], bias[[0, 1, 1, 0]]
-        return {"basis": model.basis_, "weights": weights, "bias": bias, "flat": model.degenerate_}
+        learned = {"basis": model.basis_, "weights": weights, "bias": bias}
+        return learned | {"largest_multiplier": np.array(model.dual_coef_.max()), "flat": model.degenerate_}
 
     def why_flat(self) -> str:
         other = "raise gamma" if self.kernel == "rbf" else "use kernel=rbf"
