@@ -9,7 +9,7 @@ from twinvoice.systems.store import FeatureStore
 
 # Every row looks alike to the kernel, so no plane and no vector can tell speakers apart.
 FLAT_PLANES = "{kind: twin_svm, input: mfcc_pooled, kernel: rbf, gamma: 1.0e-12, C: 1000}"
-NO_VECTORS = "{kind: rvm, input: mfcc_pooled, kernel: rbf, gamma: 1.0e+6}"
+NO_VECTORS = "{kind: rvm, input: mfcc_pooled, kernel: rbf, gamma: 1.0e-12}"
 
 
 @pytest.mark.parametrize(("entry", "remedy"), [(FLAT_PLANES, "lower C"), (NO_VECTORS, "gamma")])
@@ -29,6 +29,6 @@ def test_a_point_of_a_grid_may_guess_in_silence(four_voices, tmp_path):
 
 
 def test_a_side_job_may_guess(corpus, settings):
-    system = settings.catalogue.parse({"kind": "rvm", "input": "mfcc_pooled"}, "mine")
+    system = settings.catalogue.parse({"kind": "rvm", "input": "mfcc_pooled", "gamma": 1e-12}, "mine")
     job = Job(system="mine", purpose="training_size", description=system, speakers=(0, 1, 2, 3), train_count=1)
     assert evaluate(job, FeatureStore(corpus, 3)).vectors == [0, 0, 0, 0]

@@ -17,7 +17,14 @@ class Paper3(StudyDesign):
     name = "paper3"
     paper = 3
     systems = tuple(PUBLISHED)
-    claims = (Claim("bigger_wins", "A bigger codebook identifies better", partial(gain, "big_vq", ["small_vq"])),)
+    claims = (
+        Claim(
+            name="bigger_wins",
+            text="A bigger codebook identifies better",
+            section="3.1",
+            effects=partial(gain, "big_vq", PUBLISHED),
+        ),
+    )
 
     def results(self, run):
         yield from super().results(run)

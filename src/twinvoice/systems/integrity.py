@@ -17,7 +17,8 @@ def _mixture_shapes(chain: Chain, noise: Sound, speakers: int) -> dict[str, tupl
     if not isinstance(back_end, Gmm | Codebook | KlDivergence):
         return {}
     owners = () if isinstance(back_end, KlDivergence) else (speakers,)
-    means = (*owners, back_end.components, chain.input.frames(noise).shape[1])
+    width = chain.input.item(chain.input.frames(noise)).shape[1]
+    means = (*owners, back_end.components, width)
     if isinstance(back_end, Codebook):
         return {"centres": means}
     return {"weights": means[:-1], "means": means, "variances": means}
