@@ -106,7 +106,7 @@ def main(seed: int) -> None:
             row(label, timed(command, "cache", "compiled"), timed(command, "cache"), timed(command))
         row("`make repro`", timed(make, "compiled"), "", timed(make))
         settings = clone / "params.yaml"
-        settings.write_text(re.sub(r"\bC: 10\b", "C: 1", settings.read_text()))
+        settings.write_text(re.sub(r"\bC: [\d.]+", "C: 0.3", settings.read_text(), count=1))
         row("`make repro` after changing C", "", "", timed(make))
         if os.environ.get("TWINVOICE_LIBRISPEECH"):
             settings.write_text((PROJECT / "params.yaml").read_text())

@@ -11,6 +11,8 @@ import yaml
 from tests.helpers import example, one_line_error, rows, stopped
 from twinvoice.evaluation.scores import Scores
 from twinvoice.locations import PROJECT
+from twinvoice.systems.recipes import from_recipe, to_recipe
+from twinvoice.systems.settings import Settings
 
 
 def test_the_example_runs_from_a_wheel_in_an_empty_folder(tmp_path):
@@ -105,3 +107,27 @@ def test_enroll_refuses_a_users_code(cli, four_voices, tmp_path, system):
     done = cli("enroll", four_voices[0], "--out", "model.npz", "--system", system, "--params", "mine.yaml")
     one_line_error(done, f"systems.{system}", "never name code")
     assert not (tmp_path / "model.npz").exists()
+
+
+@pytest.mark.parametrize(
+    ("entry", "key", "tried"),
+    [
+        (estimator("sklearn.neighbors.KNeighborsClassifier", _args_=[3], p=[1, 2]), "n_neighbors", [3, 3]),
+        (
+            estimator("sklearn.neural_network.MLPClassifier", hidden_layer_sizes=[[4, 4]]),
+            "hidden_layer_sizes",
+            [[4, 4]],
+        ),
+        (
+            estimator("sklearn.ensemble.BaggingClassifier", estimator={"_target_": LOGREG, "C": [1, 5]}),
+            "estimator__C",
+            [1, 5],
+        ),
+        (estimator("sklearn.ensemble.RandomForestClassifier"), "random_state", [7]),
+    ],
+)
+def test_an_estimator_gets_its_arguments_through_a_task_file(entry, key, tried):
+    stated = Settings.load({"seed": 7}).catalogue.parse(entry["systems"]["mine"], "mine")
+    system = from_recipe(json.loads(json.dumps(to_recipe(stated))), trusted=True)
+    back_ends = [system.at(choice).chains[0].back_end for choice in system.choices()]
+    assert [back_end._unfitted().get_params()[key] for back_end in back_ends] == tried

@@ -6,7 +6,7 @@ from os import PathLike
 from pathlib import Path
 
 from twinvoice.corpora.audio import MIN_RATE
-from twinvoice.corpora.manifest import TRAIN, Recording
+from twinvoice.corpora.manifest import TRAIN, Recording, first_few
 from twinvoice.corpora.prepare import verify
 from twinvoice.corpora.segmentation import Corpus, Segmentation, Speaker, by_speaker
 from twinvoice.corpora.summary import describe
@@ -37,6 +37,8 @@ def _band(name: str, system: System, groups: dict[str, list[Recording]], plan: S
     system = system.at(training.choose(system, store, everyone))
     state = training.fit(system, store, everyone)
     training.refuse_guessing(name, system, state, len(groups))
+    if flat := [list(groups)[speaker] for key in state if key.endswith("/flat") for speaker in state[key]]:
+        _log.info("%s learned nothing of %s at %d Hz; add their recordings", name, first_few(flat), plan.rate)
     thresholds = training.open_set_thresholds(system, store, everyone, _CALIBRATED_SHARES)
     lengths = [share * plan.test_seconds for share in _CALIBRATED_SHARES]
     return Band(system, plan.rate, state, list(zip(lengths, thresholds, strict=True)))

@@ -35,7 +35,7 @@ def _split(config: Section, prefix: str = "") -> tuple[dict[str, object], dict[s
         if isinstance(value, dict) and "_target_" in value:
             fixed[key], inner = _split(value, f"{prefix}{key}__")
             grids |= inner
-        elif isinstance(value, list) and value and not any(_targets(value)):
+        elif key != "_args_" and isinstance(value, list) and value and not any(_targets(value)):
             fixed[key], grids[prefix + key] = value[0], value
     return fixed, grids
 
