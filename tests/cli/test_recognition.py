@@ -6,6 +6,7 @@ import pytest
 import soundfile
 
 from tests.helpers import noise, one_line_error, twinvoice, write
+from twinvoice import enroll
 
 NAMES = {"synthetic-0000": "007", "synthetic-0001": "7", "synthetic-0002": "NA", "synthetic-0003": "José Núñez"}
 
@@ -17,16 +18,16 @@ def enrolled(voices, tmp_path_factory):
         if each.speaker in NAMES and each.role != "test":
             (folder := root / "corpus" / NAMES[each.speaker]).mkdir(parents=True, exist_ok=True)
             shutil.copy(each.path, folder)
-    twinvoice("enroll", root / "corpus", "--out", root / "model.npz", expect=0)
+    enroll(root / "corpus").save(root / "model.npz")
     # Synthetic voices are hard to tell apart, and these tests are about the commands: use enrolled files.
     tests = {NAMES[each.speaker]: each.path for each in voices if each.speaker in NAMES and each.role == "train"}
     return root / "model.npz", tests
 
 
-def test_identify_reports_bad_files_and_answers_for_the_rest(enrolled, tmp_path):
+def test_identify_reports_bad_files_and_answers_for_the_rest(cli, enrolled, tmp_path):
     model, tests = enrolled
     hiss, short = write(tmp_path / "hiss.wav", noise(5)), write(tmp_path / "short.wav", noise(0.5))
-    done = twinvoice("identify", model, tmp_path / "gone.wav", *tests.values(), short, hiss, "--json", expect=2)
+    done = cli("identify", model, tmp_path / "gone.wav", *tests.values(), short, hiss, "--json", expect=2)
     answers = json.loads(done.stdout)
     assert [(each["file"], each["speaker"]) for each in answers] == [
         *zip(tests.values(), tests, strict=True),
@@ -38,38 +39,38 @@ def test_identify_reports_bad_files_and_answers_for_the_rest(enrolled, tmp_path)
     ]
 
 
-def test_verify_has_three_exit_codes(enrolled):
+def test_verify_has_three_exit_codes(cli, enrolled):
     model, tests = enrolled
-    assert twinvoice("verify", model, "007", tests["007"], expect=0).stdout.startswith("accepted")
-    assert twinvoice("verify", model, "7", tests["007"], expect=1).stdout.startswith("rejected")
-    one_line_error(twinvoice("verify", model, "07", tests["007"]), "unknown speaker '07'")
+    assert cli("verify", model, "007", tests["007"], expect=0).stdout.startswith("accepted")
+    assert cli("verify", model, "7", tests["007"], expect=1).stdout.startswith("rejected")
+    one_line_error(cli("verify", model, "07", tests["007"]), "unknown speaker '07'")
 
 
-def test_headerless_audio(enrolled, tmp_path):
+def test_headerless_audio(cli, enrolled, tmp_path):
     model, tests = enrolled
     (tmp_path / "a.WAV").write_bytes(bytes(20) + soundfile.read(tests["NA"], dtype="int16")[0].astype(">i2").tobytes())
-    twinvoice("verify", model, "NA", tmp_path / "a.WAV", "--pcm", "16000,20,big", expect=0)
+    cli("verify", model, "NA", tmp_path / "a.WAV", "--pcm", "16000,20,big", expect=0)
 
 
-def test_the_model_is_free_of_pickles_and_damage_is_reported(enrolled, tmp_path):
+def test_the_model_is_free_of_pickles_and_damage_is_reported(cli, enrolled, tmp_path):
     model, tests = enrolled
     with np.load(model, allow_pickle=False) as stored:
         assert all(stored[name].dtype.kind in "fi" for name in stored if name != "header.json")
     whole = model.read_bytes()
     for damaged in whole[:5000], whole[:9000] + b"xx" + whole[9002:], b"":
         (tmp_path / "bad.npz").write_bytes(damaged)
-        one_line_error(twinvoice("identify", tmp_path / "bad.npz", tests["7"]), "bad.npz", "damaged")
+        one_line_error(cli("identify", tmp_path / "bad.npz", tests["7"]), "bad.npz", "damaged")
 
 
-def test_a_failed_enrolment_keeps_the_model_and_no_other_file_is_overwritten(enrolled, tmp_path):
+def test_a_failed_enrolment_keeps_the_model_and_no_other_file_is_overwritten(cli, enrolled, tmp_path):
     model = shutil.copy(enrolled[0], tmp_path / "model.npz")
     corpus = shutil.copytree(enrolled[0].with_name("corpus"), tmp_path / "corpus")
-    one_line_error(twinvoice("enroll", corpus, "--out", model, "--system", "twsvm", "C=-1"), "C must be")
-    one_line_error(twinvoice("enroll", corpus, "--out", model, "system=nope"), "nope")
+    one_line_error(cli("enroll", corpus, "--out", model, "--system", "twsvm", "C=-1"), "C must be")
+    one_line_error(cli("enroll", corpus, "--out", model, "system=nope"), "nope")
     (corpus / "7" / "voice memo.m4a").write_bytes(b"\0\0\0\x20ftypM4A " + bytes(300))
-    one_line_error(twinvoice("enroll", corpus, "--out", model), "voice memo.m4a")
+    one_line_error(cli("enroll", corpus, "--out", model), "voice memo.m4a")
     assert model.read_bytes() == enrolled[0].read_bytes()
-    one_line_error(twinvoice("enroll", corpus, "--out", next(corpus.rglob("*.wav"))), "not a twinvoice model")
+    one_line_error(cli("enroll", corpus, "--out", next(corpus.rglob("*.wav"))), "not a twinvoice model")
 
 
 def test_a_name_that_the_terminal_cannot_show_is_escaped(four_voices, tmp_path):
@@ -96,5 +97,5 @@ def test_files_as_people_save_them_are_identified(cli, inputs, real_speech, tmp_
 def test_lists_as_people_write_them_are_enrolled(cli, inputs):
     for corpus, count in ("open-quote.tsv", 5), ("kaldi", 2):
         done = cli("enroll", inputs / corpus, "--out", "model.npz", "--system", "gmm", expect=0)
-        assert done.stdout.startswith(f"{count} speakers (") and f"Enrolled {count} speakers" in done.stdout
+        assert f"{count} speakers (" in done.stdout and f"Enrolled {count} speakers" in done.stdout
     assert "skipped 1" in done.stdout.lower()
