@@ -9,6 +9,7 @@ defaults:
   - override hydra/hydra_logging: none
 
 system: twsvm
+claims: null  # paper1 or paper2: also test that paper's claims, with the short keys as the reading
 
 # Short keys change the chosen system, and null leaves its own value. Any other key of a system works too.
 kernel: null

@@ -9,10 +9,10 @@ from omegaconf import OmegaConf
 
 from tests.cli.sweeps import fits, own_system, sweep
 from tests.helpers import TINY, one_line_error, rows, twinvoice
-from twinvoice.evaluation.experiment import Figures, Outcome, Point
 from twinvoice.evaluation.scores import Scores
 from twinvoice.metrics.intervals import Bootstrap
 from twinvoice.reporting.ranking import Ended, ranked
+from twinvoice.studies.experiment import Figures, Outcome, Point
 
 
 @pytest.fixture(scope="module")

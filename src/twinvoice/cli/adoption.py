@@ -6,9 +6,9 @@ from copy import deepcopy
 from typing import cast
 
 from twinvoice.cli.overrides import literal
-from twinvoice.evaluation.experiment import Point
 from twinvoice.params import load_params
 from twinvoice.schema import Section, inside
+from twinvoice.studies.experiment import Point
 from twinvoice.systems.kinds import Role
 from twinvoice.systems.settings import Settings
 

@@ -20,8 +20,8 @@ from typing import TYPE_CHECKING
 
 from twinvoice.cli import turns
 from twinvoice.errors import TwinvoiceError
-from twinvoice.evaluation.experiment import Point
 from twinvoice.schema import Section
+from twinvoice.studies.experiment import Point
 
 if TYPE_CHECKING:
     from submitit import Job

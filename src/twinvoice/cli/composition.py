@@ -29,10 +29,10 @@ from yaml import YAMLError
 
 from twinvoice.cli.overrides import as_typed, literal, parse, split_word
 from twinvoice.errors import TwinvoiceError
-from twinvoice.evaluation.experiment import Point
 from twinvoice.locations import PROJECT
 from twinvoice.params import apply_overrides, load_params
 from twinvoice.schema import Section, inside, section, unknown
+from twinvoice.studies.experiment import Point
 
 CONF = PROJECT / "conf"
 GROUPS = ("sweep", "launcher", "experiment")
@@ -216,7 +216,7 @@ class Composed:
             subdir = str(context.hydra.sweep.subdir)
             values = plain_section(OmegaConf.masked_copy(context, list(values)), resolve=True)
         params = {key: values.pop(key) for key in self.sections}
-        system = str(values.pop("system"))
+        system, claims = str(values.pop("system")), str(values.pop("claims") or "")
         left_alone = [key for key, value in values.items() if value is None and key in self._values]
         general_first = sorted(values, key=lambda key: "." in key)  # so that `mel.shrinkage` outranks `shrinkage`
         return Point(
@@ -226,4 +226,5 @@ class Composed:
             params=params,
             params_file=str(self.request.params_file) if self.request.params_file else None,
             folder=folder / subdir,
+            claims=claims,
         )

@@ -19,8 +19,8 @@ from twinvoice.cli.composition import Composed, Request, plain_section
 from twinvoice.cli.overrides import literal
 from twinvoice.cli.processes import CAN_FORK, apart, in_copies
 from twinvoice.errors import TwinvoiceError
-from twinvoice.evaluation.experiment import Point
 from twinvoice.parallel import core_count
+from twinvoice.studies.experiment import Point
 
 _SUBMITIT = "hydra_plugins.hydra_submitit_launcher.submitit_launcher."
 _CLUSTERS = {f"{_SUBMITIT}SlurmLauncher": "slurm", f"{_SUBMITIT}LocalLauncher": "local"}

@@ -24,8 +24,9 @@ from twinvoice.cli.sweep_folder import sweep_folder
 from twinvoice.corpora.prepare import CorpusSettings
 from twinvoice.corpora.segmentation import Segmentation
 from twinvoice.errors import TwinvoiceError
-from twinvoice.evaluation.experiment import Outcome, Point
 from twinvoice.reporting.ranking import Ended, ranked, summarise
+from twinvoice.reporting.swept_readings import summarise_readings
+from twinvoice.studies.experiment import Outcome, Point
 
 
 def _faults(points: Sequence[Point]) -> list[Outcome | None]:
@@ -35,7 +36,7 @@ def _faults(points: Sequence[Point]) -> list[Outcome | None]:
     def fault(point: Point) -> Outcome | None:
         audio = None
         try:
-            _ = point.description
+            _ = point.description, point.study
             audio = point.settings.corpus, point.settings.segmentation
             if audio in refused:
                 return refused[audio]
@@ -126,6 +127,8 @@ def _conclude(results: Sequence[Ended], folder: Path) -> Point | None:
     if not best.outcome.figures:
         return None
     print(table.text(), end="")
+    if readings := summarise_readings(results, folder):
+        print(readings.text(), end="")
     return best.point
 
 

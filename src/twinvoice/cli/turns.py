@@ -2,7 +2,7 @@
 
 from pathlib import Path
 
-from twinvoice.evaluation.experiment import UNFINISHED, Outcome, Point
+from twinvoice.studies.experiment import UNFINISHED, Outcome, Point
 
 _WAITING, _RUNNING = ".waiting", ".running"
 

@@ -11,8 +11,7 @@ from itertools import zip_longest
 from pathlib import Path
 from typing import TypeVar
 
-from twinvoice.reporting.report import rows_to_csv
-from twinvoice.reporting.rows import Row
+from twinvoice.reporting.rows import Row, rows_to_csv
 
 # The columns that name a row. In any other file they are the first two.
 _KEYS = {

@@ -7,10 +7,10 @@ from pathlib import Path
 
 import numpy as np
 
-from twinvoice.evaluation.experiment import Figures, Outcome, Point
 from twinvoice.metrics.intervals import Bootstrap, Estimate
 from twinvoice.reporting.formats import Table, csv_text
 from twinvoice.storage import write_text
+from twinvoice.studies.experiment import Figures, Outcome, Point
 
 _ENDS = ("identification_low", "identification_high", "difference", "difference_low", "difference_high")
 _FIGURES = [key.name for key in fields(Figures)]

@@ -13,8 +13,8 @@ from twinvoice.evaluation.timing import Times
 from twinvoice.evaluation.verdicts import Verdict, in_each_reading
 from twinvoice.parallel import each
 from twinvoice.reporting import tables
-from twinvoice.reporting.formats import Table, csv_text
-from twinvoice.reporting.rows import Row, percentages, result_row, timing_rows
+from twinvoice.reporting.formats import Table
+from twinvoice.reporting.rows import Row, percentages, result_row, rows_to_csv, timing_rows
 from twinvoice.reporting.verdicts import reading_rows, verdict_rows, verdict_tables
 from twinvoice.storage import write_text
 from twinvoice.studies.design import StudyDesign
@@ -34,10 +34,6 @@ _SHOWN_FOR_BOTH = (
     "best_against_gmm",
 )
 _METRICS = ("identification", "eer", "far", "frr")
-
-
-def rows_to_csv(rows: list[Row]) -> str:
-    return csv_text([rows[0].keys() if rows else ["corpus"], *(row.values() for row in rows)])
 
 
 class Report:

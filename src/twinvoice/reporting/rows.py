@@ -6,8 +6,13 @@ import numpy as np
 
 from twinvoice.evaluation.results import Result, TimeTable, spelled
 from twinvoice.evaluation.timing import SystemTimes, Times
+from twinvoice.reporting.formats import csv_text
 
 Row = dict[str, str | int | float | bool | None]
+
+
+def rows_to_csv(rows: list[Row]) -> str:
+    return csv_text([rows[0].keys() if rows else ["corpus"], *(row.values() for row in rows)])
 
 
 def percentages(result: Result) -> tuple[float, float, float]:

@@ -147,28 +147,24 @@ def is_literal(reading: Labels, literal: Labels | None) -> bool:
     return literal is not None and literal.items() <= reading.items()
 
 
+def reading_row(paper: int, claim: Claim, reading: Labels, finding: Finding, literal: Labels | None) -> Row:
+    """With no choices, it is the main reading."""
+    kind = "literal" if is_literal(reading, literal) else "other" if reading else "main"
+    row: Row = {"claim": claim.name, "paper": paper, "reading": spelled(reading) or "main", "kind": kind}
+    row |= {"verdict": finding.outcome} | _finding_cells(claim, finding)
+    return row | {"unit": claim.unit, "margin": claim.shown(claim.margin), "timed": claim.timed}
+
+
 def reading_rows(verdict: Verdict, literal: Labels | None) -> list[Row]:
     """The main reading on each corpus, and then each of those that are counted."""
-
-    def row(name: str, finding: Finding, kind: str, corpus: str) -> Row:
-        cells: Row = {
-            "claim": claim.name,
-            "paper": verdict.paper,
-            "reading": name,
-            "kind": kind,
-            "verdict": finding.outcome,
-        }
-        return (
-            cells
-            | _finding_cells(claim, finding)
-            | {"unit": claim.unit, "margin": claim.shown(claim.margin), "timed": claim.timed, "corpus": corpus}
-        )
-
-    claim, counted_on = verdict.claim, next(iter(verdict.main))
-    rows = [row("main", finding, "main", corpus) for corpus, finding in verdict.main.items() if verdict.readings]
-    for reading, finding in verdict.readings if claim.has_readings else ():
-        rows.append(row(spelled(reading), finding, "literal" if is_literal(reading, literal) else "other", counted_on))
-    return rows
+    if not verdict.readings:
+        return []
+    found = [(Labels(), finding, corpus) for corpus, finding in verdict.main.items()]
+    found += [(reading, finding, next(iter(verdict.main))) for reading, finding in verdict.readings if reading]
+    return [
+        reading_row(verdict.paper, verdict.claim, reading, finding, literal) | {"corpus": corpus}
+        for reading, finding, corpus in found
+    ]
 
 
 def _outcome_and_effect(claim: Claim, finding: Finding | None) -> str:

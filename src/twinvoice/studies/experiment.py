@@ -2,7 +2,7 @@
 
 from contextlib import suppress
 from dataclasses import asdict, dataclass, field
-from functools import cached_property, lru_cache
+from functools import cached_property, lru_cache, partial
 from pathlib import Path
 from typing import Self
 
@@ -11,20 +11,26 @@ from twinvoice.corpora.manifest import TEST, TRAIN
 from twinvoice.corpora.prepare import CorpusSettings
 from twinvoice.corpora.segmentation import Corpus, Segmentation, segment
 from twinvoice.errors import TwinvoiceError
-from twinvoice.evaluation.job import Job
+from twinvoice.evaluation.evidence import CorpusFacts
+from twinvoice.evaluation.execution import in_order
+from twinvoice.evaluation.job import Job, Labels
 from twinvoice.evaluation.recordings import checked_recordings
-from twinvoice.evaluation.scores import Scores
+from twinvoice.evaluation.scores import Scores, read_scores, write_scores
 from twinvoice.evaluation.stages import remembered
+from twinvoice.evaluation.stored_run import StoredRun
 from twinvoice.evaluation.tasks import plain
 from twinvoice.metrics.detection import Trials, equal_error_rate
 from twinvoice.parallel import one_blas_thread
-from twinvoice.schema import build, section
+from twinvoice.schema import build, checked, section, unknown
 from twinvoice.storage import digest, read_json, write_json
+from twinvoice.studies.design import StudyDesign
+from twinvoice.studies.factory import JobFactory
+from twinvoice.studies.registry import studies
 from twinvoice.systems.description import System
 from twinvoice.systems.settings import Settings
 from twinvoice.systems.store import FeatureStore
 
-RECORD, SCORES = "point.json", "scores.npz"
+RECORD, SCORES, CLAIMS = "point.json", "scores.npz", "claims"
 UNFINISHED = "stopped before it finished"
 
 
@@ -88,6 +94,7 @@ class Point:
     params: dict[str, object]  # params.yaml, with the user's file and the dotted keys laid over it
     params_file: str | None  # the user's modules lie beside it
     folder: Path
+    claims: str = ""  # the study whose claims are also tested, with the short keys as the reading
 
     @cached_property
     def settings(self) -> Settings:
@@ -115,6 +122,38 @@ class Point:
         """Where `remembered` keeps its scores."""
         return DiskCache().entry([plain(self.job), None, self.corpus.checksum, self.settings.protocol.folds])
 
+    @cached_property
+    def study(self) -> StudyDesign | None:
+        known = {study.name: study for study in studies() if study.open_choices}
+        if self.claims and self.claims not in known:
+            raise unknown("claims", self.claims, known)
+        if self.claims and not self.short_keys:
+            raise TwinvoiceError(f"claims={self.claims} needs a reading to test them in, such as silence=removed")
+        return known.get(self.claims)
+
+    @property
+    def reading(self) -> Labels:
+        return checked(Labels, self.short_keys, "the reading's")
+
+    @cached_property
+    def claim_jobs(self) -> list[Job]:
+        """What else it scores, for the claims of its study."""
+        if not (self.study and self.study.open_choices):
+            return []
+        sexes = [speaker.sex for speaker in self.corpus.speakers]
+        factory = JobFactory(self.settings, sexes, self.settings.segmentation.train_count)
+        return list(self.study.claim_jobs(factory.under(self.study.open_choices, self.reading)))
+
+    @cached_property
+    def checksum(self) -> str:
+        """Of all its jobs, the audio and the code."""
+        return digest([self.cache_entry.name, plain(self.claim_jobs)])[:32]
+
+    def claim_scores(self) -> StoredRun:
+        corpus = self.settings.corpus
+        facts = CorpusFacts.of(self.corpus, corpus.label, corpus.credit, corpus.caveat)
+        return StoredRun(facts, read_scores(self.folder / CLAIMS))
+
     def _segments(self, role: str) -> list[tuple[str, str]]:
         return [(each.name, each.takes[role].checksum) for each in self.corpus.speakers if role in each.takes]
 
@@ -123,12 +162,15 @@ class Point:
         store, cache = _store(self.settings.corpus, self.settings.segmentation, folds)
         with one_blas_thread():
             scores = remembered(cache, self.job, store)
+            if self.claim_jobs:
+                further = in_order(partial(remembered, cache), self.claim_jobs, store, "claims")
+                write_scores(self.folder / CLAIMS, (each for _, each in further))
         scores.save(self.folder / SCORES)
         return Outcome(
             figures=Figures.of(scores),
             choice=scores.choice,
             recipe=scores.recipe,
-            checksum=self.cache_entry.name,
+            checksum=self.checksum,
             cv_segments=digest([self._segments(TRAIN), folds, self.corpus.test_seconds]),
             test_segments=digest(self._segments(TEST)),
         )
@@ -145,7 +187,7 @@ class Point:
     def record(self, outcome: Outcome) -> None:
         if outcome.error:
             (self.folder / SCORES).unlink(missing_ok=True)
-        described = {key: getattr(self, key) for key in ("system", "short_keys", "params", "params_file")}
+        described = {key: getattr(self, key) for key in ("system", "short_keys", "params", "params_file", "claims")}
         write_json(self.folder / RECORD, {"overrides": self.overrides} | asdict(outcome) | {"settings": described})
 
     @classmethod
@@ -165,5 +207,5 @@ class Point:
     def is_finished(self) -> bool:
         """Whether its folder already has the scores of this very job, on this audio and from this code."""
         with suppress(TwinvoiceError):  # absent, or damaged
-            return self.outcome().checksum == self.cache_entry.name and bool(self.scores().trials)
+            return self.outcome().checksum == self.checksum and bool(self.scores().trials)
         return False
