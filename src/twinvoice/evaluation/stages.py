@@ -31,9 +31,14 @@ CORE_CONDITIONS = ("matched", "cross_chapter")  # harder conditions are made fro
 FAMILIES = ("cepstral", "wavelet")
 
 
+def cached_scores(cache: DiskCache, job: Job, corpus: Corpus, folds: int, choice: Choice | None = None) -> Path:
+    """Where `remembered` keeps a job's scores."""
+    return cache.entry([plain(job), choice, corpus.checksum, folds])
+
+
 def remembered(cache: DiskCache, job: Job, store: FeatureStore, choice: Choice | None = None) -> Scores:
     """`execution.evaluate`, unless the cache has this job's scores on this audio."""
-    path = cache.entry([plain(job), choice, store.corpus.checksum, store.fold_count])
+    path = cached_scores(cache, job, store.corpus, store.fold_count, choice)
     with suppress(TwinvoiceError):  # absent, or damaged
         return Scores.load(path)
     scores = execution.evaluate(job, store, choice)

@@ -16,7 +16,7 @@ from twinvoice.evaluation.execution import in_order
 from twinvoice.evaluation.job import Job, Labels
 from twinvoice.evaluation.recordings import checked_recordings
 from twinvoice.evaluation.scores import Scores, read_scores, write_scores
-from twinvoice.evaluation.stages import remembered
+from twinvoice.evaluation.stages import cached_scores, remembered
 from twinvoice.evaluation.stored_run import StoredRun
 from twinvoice.evaluation.tasks import plain
 from twinvoice.metrics.detection import Trials, equal_error_rate
@@ -119,8 +119,7 @@ class Point:
 
     @cached_property
     def cache_entry(self) -> Path:
-        """Where `remembered` keeps its scores."""
-        return DiskCache().entry([plain(self.job), None, self.corpus.checksum, self.settings.protocol.folds])
+        return cached_scores(DiskCache(), self.job, self.corpus, self.settings.protocol.folds)
 
     @cached_property
     def study(self) -> StudyDesign | None:
