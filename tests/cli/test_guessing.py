@@ -9,7 +9,7 @@ from twinvoice.systems.store import FeatureStore
 
 # Every row looks alike to the kernel, so no plane and no vector can tell speakers apart.
 FLAT_PLANES = "{kind: twin_svm, input: mfcc_pooled, kernel: rbf, gamma: 1.0e-12, C: 1000}"
-NO_VECTORS = "{kind: rvm, input: mfcc_pooled, kernel: rbf, gamma: 1.0e-12}"
+NO_VECTORS = "{kind: rvm, input: mfcc_pooled, kernel: rbf, gamma: 1.0e-30}"
 
 
 @pytest.mark.parametrize(("entry", "remedy"), [(FLAT_PLANES, "lower C"), (NO_VECTORS, "gamma")])
