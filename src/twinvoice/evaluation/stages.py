@@ -60,11 +60,11 @@ class Pipeline:
 
     @cached_property
     def _corpus(self) -> Corpus:
-        return Corpus.load(self.work / "segments.json")
+        return Corpus.load(self.work / "speech" / "segments.json")
 
     def _store_on(self, task: Task, *names: str) -> FeatureStore:
         archives = [
-            self._open.enter_context(Archive(self.work / "features" / f"{name}.npz", "features")) for name in names
+            self._open.enter_context(Archive(self.work / "speech" / f"{name}.npz", "features")) for name in names
         ]
         return FeatureStore(self._corpus, task.folds, archives)
 
@@ -77,7 +77,7 @@ class Pipeline:
         assert wanted
         recordings = read_manifest(self.work / "corpus" / MANIFEST)
         corpus = segment(recordings, wanted.segmentation, drop_short=wanted.drop_short)
-        corpus.save(self.work / "segments.json")
+        corpus.save(self.work / "speech" / "segments.json")
         write_evidence(self.report, "corpus", CorpusFacts.of(corpus, wanted.label, wanted.credit, wanted.caveat))
         origins = {
             role: {each.name: each.takes[role].origins() for each in corpus.speakers if role in each.takes}
@@ -89,7 +89,7 @@ class Pipeline:
         """Frames of one family, or else embeddings from those frames."""
         store = self._store_on(task) if name in FAMILIES else self._store_on(task, *FAMILIES)
         inputs = list(dict.fromkeys(each.at_rate(self._corpus.rate) for each in task.inputs.values()))
-        store.export(self.work / "features" / f"{name}.npz", inputs, (TRAIN, *CORE_CONDITIONS))
+        store.export(self.work / "speech" / f"{name}.npz", inputs, (TRAIN, *CORE_CONDITIONS))
 
     def train(self, task: Task, batch: str) -> None:
         results = execution.in_order(execution.train, task.jobs, self._full_store(task), f"training {batch}")
