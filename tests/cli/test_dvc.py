@@ -142,7 +142,10 @@ def test_changed_audio_changes_what_the_stages_depend_on(cli, four_voices, tmp_p
     def inputs():
         for step in "corpus", "segment":
             cli("stage", step, expect=0)
-        return [(tmp_path / "data/work/mine" / name).read_bytes() for name in ("corpus/manifest.json", "segments.json")]
+        return [
+            (tmp_path / "data/work/mine" / name).read_bytes()
+            for name in ("corpus/manifest.json", "speech/segments.json")
+        ]
 
     before = inputs()
     assert inputs() == before

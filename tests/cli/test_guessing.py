@@ -32,3 +32,8 @@ def test_a_side_job_may_guess(corpus, settings):
     system = settings.catalogue.parse({"kind": "rvm", "input": "mfcc_pooled", "gamma": 1e-12}, "mine")
     job = Job(system="mine", purpose="training_size", description=system, speakers=(0, 1, 2, 3), train_count=1)
     assert evaluate(job, FeatureStore(corpus, 3)).vectors == [0, 0, 0, 0]
+
+
+def test_run_stops_too(four_voices, tmp_path):
+    done = twinvoice("run", "system=twsvm", *four_voices[1], "kernel=rbf", "gamma=1e-12", "C=1000", cwd=tmp_path)
+    stopped(done, "systems.twsvm can only guess", "lower C")

@@ -237,10 +237,12 @@ class Rvm(KernelMachine):
         if len(bias) == 1:
             weights, bias, vectors = weights * [-1, 1], bias * [-1, 1], vectors.repeat(2)
         learned = {"basis": model.relevance_vectors_, "weights": weights, "bias": bias}
-        return learned | {"vectors": vectors, "flat": model.degenerate_}
+        # Under a very wide kernel a vector is only another bias, and counts for no more than none.
+        varies = np.ptp(self._kernel(X)(X.astype(float), model.relevance_vectors_), axis=0) > 1e-9
+        return learned | {"vectors": vectors, "flat": np.flatnonzero(~weights[varies].any(axis=0))}
 
     def why_flat(self) -> str:
         return (
-            f"with kernel={self.kernel} the RVM kept no vector; "
+            f"with kernel={self.kernel} the RVM kept no vector that tells speech apart; "
             "give it more training segments, or another kernel or gamma"
         )
