@@ -59,10 +59,14 @@ def test_a_users_folder_with_awkward_names_and_no_sexes(voices, tmp_path, count,
     (notes := tmp_path / "reports" / "mine" / "notes.txt").parent.mkdir(parents=True)
     notes.write_text("kept")
     own = ["corpus.name=mine", "corpus.path=my voices", f"study={study}", "protocol.repeats=2"]
+    if study == "extended":
+        own.append("include=[twsvm,gmm,dtcwt_rvm,dtcwt_rvm_plus]")
     twinvoice("tables", *TINY, *own, cwd=tmp_path, expect=0)
     assert {row["subset"] for row in rows(notes.with_name("results.csv"))} == {"all"}
     page = notes.with_name("index.html").read_text(encoding="utf-8")
-    assert "&lt;img src=x&gt;" in page and "<img src=x>" not in page and "my voices" not in page
+    assert "<img src=x>" not in page and "my voices" not in page
+    confusions = notes.parent / "tables" / "confusions.csv"  # the page names a speaker only there
+    assert ("&lt;img src=x&gt;" in page) == (confusions.exists() and "<img" in confusions.read_text(encoding="utf-8"))
     assert ("noise_0db" in page) == (study == "extended") and notes.read_text() == "kept"
     twinvoice("check", notes.parent, expect=0)
 
