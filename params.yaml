@@ -24,13 +24,38 @@ protocol: {folds: 3, stranger_folds: 5, repeats: 4, draws: 10}
 
 timing: {speakers: null, repeats: 5}
 
+# The papers' systems are in their main reading: what cross-validation on librispeech50's training audio prefers for each.
 features:
   mfcc: {kind: mfcc, rate: 16000, filters: 26, cepstra: 12}
+  mfcc_speech:
+    kind: mfcc
+    rate: 16000
+    filters: 26
+    cepstra: 12
+    silence: removed
   mfcc_11k: {kind: mfcc, rate: 11025, filters: 26, cepstra: 19}
+  mfcc_11k_speech:
+    kind: mfcc
+    rate: 11025
+    filters: 26
+    cepstra: 19
+    silence: removed
   imfcc: {kind: mfcc, rate: 11025, filters: 26, cepstra: 19, inverted: true}
   plp: {kind: plp, rate: 11025, filters: 21, scale: bark, order: 12}
-  mfplp: {kind: plp, rate: 11025, filters: 26, scale: mel, order: 12}
-  am_wavelet: {kind: am_wavelet, rate: 11025, levels: 5, cepstra: 19}
+  plp_20: {kind: plp, rate: 11025, filters: 21, scale: bark, order: 20}
+  mfplp:
+    kind: plp
+    rate: 11025
+    filters: 26
+    scale: mel
+    order: 20
+    silence: removed
+  am_wavelet:
+    kind: am_wavelet
+    rate: 11025
+    levels: 5
+    cepstra: 31
+    silence: removed
   dtcwt:
     kind: dtcwt
     rate: 11025
@@ -72,8 +97,10 @@ features:
     cepstra: 0
 
 embeddings:
-  eq7: {kind: mixture_moments, features: mfcc, components: 12}
-  dtcwt_pooled: {kind: mean_and_spread, features: dtcwt}
+  eq7: {kind: mixture_moments, features: mfcc_speech, components: 4}
+  eq7_svm: {kind: mixture_moments, features: mfcc, components: 2}
+  dtcwt_pooled: {kind: mean_and_spread, features: dtcwt, window: 1.5}
+  dtcwt_whole: {kind: mean_and_spread, features: dtcwt}
   dwt_pooled: {kind: mean_and_spread, features: dwt}
   mfcc_pooled: {kind: mean_and_spread, features: mfcc_11k}
   mel_covariance:
@@ -114,7 +141,7 @@ systems:
     normalise: cohort
   svm:
     kind: svm
-    input: eq7
+    input: eq7_svm
     kernel: rbf
     gamma:
     - 0.0625
@@ -129,27 +156,22 @@ systems:
     solver: libsvm
     projection: {kind: standardise}
     normalise: cohort
-  svm_frames: {kind: frame_svm, input: mfcc, gamma: 1, C: 1}
-  gmm: {kind: gmm, input: mfcc, components: 12}
+  svm_frames: {kind: frame_svm, input: mfcc, gamma: 2, C: 1}
+  gmm: {kind: gmm, input: mfcc, components: 64}
   dtcwt_rvm:
     kind: rvm
     input: dtcwt_pooled
-    kernel:
-    - linear
-    - rbf
-    gamma:
-    - 0.1
-    - 0.3
-    - 1
-    - 3
+    kernel: linear
+    gamma: 1
+    max_basis: 6000
   mfplp_vq: {kind: vq, input: mfplp, components: 64}
-  plp_vq: {kind: vq, input: plp, components: 64}
-  mfcc_svm: {kind: frame_svm, input: mfcc_11k, gamma: 1, C: 1}
+  plp_vq: {kind: vq, input: plp_20, components: 128}
+  mfcc_svm: {kind: frame_svm, input: mfcc_11k_speech, gamma: 1, C: 1}
   mfcc_gmm: {kind: gmm, input: mfcc_11k, components: 32}
   plp_gmm: {kind: gmm, input: plp, components: 32}
   imfcc_gmm: {kind: gmm, input: imfcc, components: 32}
-  kl_gmm: {kind: kl, input: mfcc_11k, components: 32, relevance: 4}
-  am_wavelet: {kind: gmm, input: am_wavelet, components: 32}
+  kl_gmm: {kind: kl, input: mfcc_11k, components: 64, relevance: 4}
+  am_wavelet: {kind: gmm, input: am_wavelet, components: 12}
   dtcwt_rvm_plus:
     kind: rvm
     input: dtcwt_covariance
@@ -176,7 +198,7 @@ systems:
 crossed:
   front_ends:
     mfcc: {frames: mfcc_11k, pooled: mfcc_pooled}
-    dtcwt: {frames: dtcwt, pooled: dtcwt_pooled}
+    dtcwt: {frames: dtcwt, pooled: dtcwt_whole}
     dwt: {frames: dwt, pooled: dwt_pooled}
   back_ends:
     rvm:
@@ -223,7 +245,7 @@ ablations:
     no_degraded_copies: {copies: 0}
     no_made-up_voices: {voices: 0}
     no_score_normalisation: {normalise: none}
-    mean_and_spread_only: {input: dtcwt_pooled}
+    mean_and_spread_only: {input: dtcwt_whole}
     at_11025_Hz: {rate: 11025, hop: 128}
   best:
     mel_only: {parts.dtcwt.weight: 0, parts.gmm.weight: 0}

@@ -65,7 +65,7 @@ _BASELINE_CHOICES: dict[str, tuple[dict[str, Values], list[Labels]]] = {
 }
 _RIVAL_SIZES = (12, 32, 64)
 
-_ABLATIONS: list[Labels] = [{"bins": 1, "cepstra": 0}, {"cepstra": 0}, {"window": None}]
+_ABLATIONS: list[Labels] = [{"bins": 1, "cepstra": 0}, {"cepstra": 0}, {"window": None}, {"window": 0.75}]
 _FRONT_END = Heading("Front end", lambda result: str(result.facets["front_end"]))
 _BACK_END = Heading("Back end", lambda result: str(result.facets["back_end"]))
 
@@ -368,7 +368,7 @@ class Paper2(StudyDesign):
         )
         crossed = sorted(where(results, "crossed"), key=lambda result: result.condition != "matched")
         title = "Identification for each front end with each back end"
-        yield Pivot("crossed", title, crossed, [_BACK_END], [_FRONT_END, CONDITION])
+        yield Pivot("crossed", title, crossed, [_BACK_END], [_FRONT_END, CONDITION], "Pooled over whole segments.")
 
 
 STUDY = Paper2()
