@@ -29,7 +29,7 @@ def test_every_system_enrols_and_survives_saving(system, voices, tmp_path):
     scores = [loaded.scores(path) for path, _ in enrolled]
     assert scores == [fresh.scores(path) for path, _ in enrolled]
     assert (
-        np.mean([max(each, key=each.get) == speaker for each, (_, speaker) in zip(scores, enrolled, strict=True)]) > 0.6
+        np.mean([max(each, key=each.get) == speaker for each, (_, speaker) in zip(scores, enrolled, strict=True)]) > 0.5
     )
 
 

@@ -48,7 +48,7 @@ class SegmentTask:
     drop_short: bool
     label: str
     credit: str
-    caveat: str
+    caveat: str = ""
 
 
 @dataclass(frozen=True)

@@ -1,7 +1,6 @@
 """What a back end is fed: the frames of a clip, or their embedding."""
 
 from dataclasses import dataclass, replace
-from functools import cached_property
 from typing import Self
 
 import numpy as np
@@ -21,16 +20,19 @@ class Sound:
 
     def __init__(self, signal: np.ndarray, rate: int) -> None:
         self.rate, self._signals = rate, {rate: signal}
+        self._speech: np.ndarray | None = None
 
     def at(self, rate: int) -> np.ndarray:
         if rate not in self._signals:
             self._signals[rate] = resample(self._signals[self.rate], self.rate, rate)
         return self._signals[rate]
 
-    @cached_property
+    @property
     def speech(self) -> np.ndarray:
         """For each 10 ms, whether it is speech."""
-        return speech_mask(self._signals[self.rate], self.rate)
+        if self._speech is None:  # before Python 3.12, threads take turns in a cached_property
+            self._speech = speech_mask(self._signals[self.rate], self.rate)
+        return self._speech
 
     def quietest(self, frames_per_second: float, count: int) -> np.ndarray:
         """For each of `count` frames, whether it is among the tenth with the least energy."""

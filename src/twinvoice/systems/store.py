@@ -6,10 +6,10 @@ computing it.
 """
 
 import zlib
-from collections.abc import Callable, Iterable, Iterator, Sequence
+from collections.abc import Callable, Iterable, Sequence
 from contextlib import suppress
-from dataclasses import dataclass
-from functools import cached_property, partial
+from dataclasses import dataclass, field
+from functools import partial
 from itertools import pairwise
 from pathlib import Path
 
@@ -52,16 +52,15 @@ class _Speech:
     speaker: int
     condition: str
     take: Take
-
-    def _decode(self) -> Iterator[Sound]:
-        return (Sound(signal, self.take.rate) for signal in CONDITIONS[self.condition].segments(self.take))
-
-    @cached_property
-    def _decoded(self) -> list[Sound]:
-        return list(self._decode())
+    _decoded: list[Sound] = field(default_factory=list)
 
     def sounds(self) -> Iterable[Sound]:
-        return self._decode() if self.take.count * self.take.seconds > _MOST_HELD_SECONDS else self._decoded
+        fresh = (Sound(signal, self.take.rate) for signal in CONDITIONS[self.condition].segments(self.take))
+        if self.take.count * self.take.seconds > _MOST_HELD_SECONDS:
+            return fresh
+        if not self._decoded:
+            self._decoded.extend(fresh)
+        return self._decoded
 
 
 @dataclass(frozen=True)
