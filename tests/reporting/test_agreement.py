@@ -62,7 +62,7 @@ def test_two_runs_may_differ_by_two_decisions(metric, decisions, count):
 
 def test_only_verdicts_on_times_may_differ():
     old, new = (
-        {"far": {"timed": False, "verdict": verdict}, "fast": {"timed": True, "verdict": verdict}}
+        {"far": {"timed": False, "main_verdict": verdict}, "fast": {"timed": True, "main_verdict": verdict}}
         for verdict in ("holds", "fails")
     )
     assert list(moved_verdicts(old, new)) == ["far: fails in the run, but holds in the report"]

@@ -60,11 +60,11 @@ def test_every_edited_figure_is_named_once(report):
 @pytest.mark.parametrize(
     ("pattern", "replacement", "named"),
     [
-        (r"\d+ hold, \d+ fail", "99 hold, 0 fail", "99 hold, 0 fail"),
+        ("Nothing here is a conclusion", "12 hold, 0 fail", "12 hold, 0 fail"),
         ("</h1>", "</h1>\n<p>All claims hold.</p>", "All claims hold."),
         ("</style>", ".fails { display: none }</style>", "display: none"),
         (r"base64,iVBOR", "base64,iVBOS", "another image"),
-        (r"<figure>.*\n", "", "<figure>"),
+        (r"<figure .*\n", "", "<figure "),
     ],
 )
 def test_any_edit_to_the_page_is_one_difference(report, pattern, replacement, named):

@@ -43,12 +43,12 @@ def test_the_page_fits_a_phone_and_a_laptop_in_chromium(page, tmp_path, width):
     command += [f"--user-data-dir={tmp_path / 'profile'}", "--dump-dom", probe.as_uri()]
     dom = subprocess.run(command, capture_output=True, text=True, timeout=120, check=True).stdout
     needed, images, loaded = map(int, re.search(r"<title>(.*)</title>", dom)[1].split(","))
-    assert needed <= width and images == loaded == page.count("<figure>") > 0
+    assert needed <= width and images == loaded == page.count("<figure ") > 0
 
 
 def test_the_page_is_self_contained_and_leads_with_verdicts(page):
     assert all(target.startswith(("#", "data:")) for target in re.findall(r'(?:src|href)="([^"]{1,9})', page))
-    assert re.findall(r"<h2[^>]*>(\w+)", page)[0] == "Verdicts"
+    assert re.findall(r'<h2 id="(\w+)', page)[0] == "claims"
     assert set(re.findall(r'href="#(\w+)', page)) <= set(re.findall(r'id="(\w+)', page))
 
 

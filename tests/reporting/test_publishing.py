@@ -2,8 +2,10 @@ import shutil
 
 import pytest
 
+from tests.helpers import rows
 from tests.reporting.spoiling import edit
 from twinvoice.errors import TwinvoiceError
+from twinvoice.reporting.agreement import compare_runs
 from twinvoice.reporting.check import Check
 from twinvoice.reporting.documents import PUBLISHED, document_differences
 from twinvoice.reporting.publishing import publish
@@ -33,7 +35,7 @@ Tables stand between `<!-- table: NAME -->` and `<!-- end -->`. <!-- A remark on
 def published_once(tiny_report, tmp_path_factory):
     root = tmp_path_factory.mktemp("project")
     (root / "README.md").write_text(README)
-    publish(tiny_report, root / PUBLISHED, LABEL)
+    publish(tiny_report, root / PUBLISHED, corpora=[LABEL])
     return root
 
 
@@ -69,11 +71,11 @@ def test_every_fault_in_a_document_is_named(project, pattern, replacement, named
     assert named in "\n".join(document_differences(Check(project / PUBLISHED).report))
 
 
-def test_only_the_runs_own_files_are_copied_and_a_nested_report_stays(project, report):
+def test_only_the_runs_own_files_are_copied_and_added_ones_stay(project, report):
     (report / "figures" / "private.png").write_text("mine")
     (nested := project / PUBLISHED / "second" / "results.csv").parent.mkdir()
     nested.write_text("kept")
-    publish(report, project / PUBLISHED, LABEL)
+    publish(report, project / PUBLISHED, corpora=[LABEL])
     assert not list(project.rglob("private.png")) and nested.read_text() == "kept"
 
 
@@ -82,5 +84,20 @@ def test_nothing_is_published_from_a_spoiled_run_or_into_a_spoiled_document(tiny
     edit(report / "index.html", "<h1>", "<h1>Proof: ")
     for run, named in (report, "index.html, line"), (tiny_report, "README.md, line"):
         with pytest.raises(TwinvoiceError, match=named):
-            publish(run, tmp_path / PUBLISHED, LABEL)
+            publish(run, tmp_path / PUBLISHED, corpora=[LABEL])
     assert not (tmp_path / "reports").exists()
+
+
+def test_a_second_corpus_is_published_inside_the_first_and_checked_with_it(cli, four_voices, tmp_path):
+    words, names = [*four_voices[1], "include=[twsvm,gmm]", "systems.twsvm.gamma=1"], ["first", "second"]
+    for name, own in ("first", []), ("second", ["corpus.speakers=3"]), ("reseeded", ["seed=1"]):
+        cli("tables", *words, f"corpus.name={name}", *own, expect=0)
+    reports, target = tmp_path / "reports", tmp_path / PUBLISHED
+    with pytest.raises(TwinvoiceError, match=r"other settings .* seed"):
+        publish(reports / "first", target, reports / "reseeded", ["first", "reseeded"])
+    publish(reports / "first", target, reports / "second", names)
+    assert Check(target).of_everything() == [] == compare_runs(target, reports / "second").problems
+    alone = [row["effect"] for row in rows(reports / "second" / "verdicts.csv")]
+    assert [row["second_effect"] for row in rows(target / "verdicts.csv")] == alone != []
+    edit(target / "speechocean" / "results.csv", r"(identification,)[\d.]+", r"\g<1>1.5")
+    assert "speechocean/results.csv" in Check(target).of_everything()[0]

@@ -29,7 +29,7 @@ def quotable(report: Report) -> dict[str, str]:
     """Markdown by name: the report's tables, and the open choices."""
     tables = dict(report.tables)
     choices = [[topic, str(text)] for topic, text in load_yaml(Path(__file__).with_name("choices.yaml")).items()]
-    caption = "Each is a default in params.yaml."
+    caption = "The main reading is the default in params.yaml."
     tables["choices"] = Table("choices", "Open choices", caption, ["Topic", "Choice and reason"], choices)
     return {name: table.markdown() for name, table in tables.items()}
 

@@ -1,7 +1,7 @@
 """Make a checked run the published one, and rewrite the tables that the documents quote."""
 
 import shutil
-from collections.abc import Collection
+from collections.abc import Collection, Sequence
 from itertools import chain
 from pathlib import Path
 
@@ -17,6 +17,7 @@ from twinvoice.reporting.writing import write_files
 from twinvoice.storage import replacing, write_json, write_text
 
 MAX_BYTES = 30_000_000
+CORPORA = ("librispeech50", CONFIRMING)
 
 
 def _checked(run: Path, corpus: str) -> Check:
@@ -49,15 +50,15 @@ def _rewrite(run: Check, target: Path, whole: Collection[str]) -> None:
     write_files(report, run.provenance)
 
 
-def publish(run: Path, target: Path, confirming: Path | None = None, corpus: str = "librispeech50") -> None:
+def publish(run: Path, target: Path, confirming: Path | None = None, corpora: Sequence[str] = CORPORA) -> None:
     """`confirming` is a run on the second corpus, whose report goes inside the first; by default, the one there."""
-    first = _checked(run, corpus)
+    first = _checked(run, corpora[0])
     second = confirming or next((each.folder for each in first.confirming), None)
     project = project_of(target)
     quoting = documents(project) if project else {}
     with replacing(target) as scratch:
         if second:
-            _rewrite(_checked(second, CONFIRMING), scratch / CONFIRMING, whole=())
+            _rewrite(_checked(second, corpora[1]), scratch / CONFIRMING, whole=())
         _rewrite(first, scratch, whole=CORE_CONDITIONS)
         written = Check(scratch)
         tables = quotable(written.report)
