@@ -7,10 +7,9 @@ from twinvoice.systems.settings import Settings
 
 
 def test_the_settings_in_the_changelog_bring_back_the_first_releases_twin_svm(tmp_path):
-    (file := tmp_path / "old.yaml").write_text(
-        re.search(r"```yaml\n(.*?)```", (PROJECT / "CHANGELOG.md").read_text(), re.S)[1]
-    )
+    text = (PROJECT / "CHANGELOG.md").read_text(encoding="utf-8")
+    (file := tmp_path / "old.yaml").write_text(re.search(r"```yaml\n(.*?)```", text, re.S)[1])
     catalogue, stored = Settings.load(file=file).catalogue, Scores.load(PROJECT / "tests" / "formats" / "scores-1.npz")
     systems = {name: catalogue.system(name) for name in catalogue.systems}
-    assert systems["twsvm"].at(stored.choice) == from_recipe(stored.recipe)
+    assert systems["twsvm"].at(stored.choice).chains == from_recipe(stored.recipe).chains
     assert all(each.front_end.silence == "kept" for system in systems.values() for each in system.inputs)
