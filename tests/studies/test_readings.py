@@ -31,7 +31,7 @@ def full(tmp_path_factory):
     return folder / "reports" / "builtin"
 
 
-@pytest.mark.parametrize(("study", "count"), [(paper1.STUDY, 32), (paper2.STUDY, 12)])
+@pytest.mark.parametrize(("study", "count"), [(paper1.STUDY, 32), (paper2.STUDY, 18)])
 def test_every_reading_is_another_system_and_has_every_baseline(planned, study, count):
     readings, recipes = study.open_choices.readings, set()
     for reading in readings:

@@ -48,7 +48,7 @@ LINEAR = 2.0  # a cost that grew with the square of the length would show as 64
 
 OPEN_CHOICES = OpenChoices("readings_paper2", shared={system: ["silence"] for system in SYSTEMS if system != PROPOSED})
 _KERNELS = crossing({"kernel": ["linear"], "gamma": [1]}) + crossing({"kernel": ["rbf"], "gamma": [0.1, 0.3, 1, 3]})
-# Each baseline has twelve candidates, as the proposed system has twelve readings: silence, by model, by features.
+# Each baseline has twelve candidates: silence, by the size of its model, by the length of its features.
 _MIXTURES: dict[str, Values] = {"components": [12, 32, 64]}
 _CODEBOOKS: dict[str, Values] = {"components": [32, 64, 128]}
 _CEPSTRA: list[Labels] = [{"filters": 26, "cepstra": 19}, {"filters": 48, "cepstra": 40}]
@@ -65,7 +65,7 @@ _BASELINE_CHOICES: dict[str, tuple[dict[str, Values], list[Labels]]] = {
 }
 _RIVAL_SIZES = (12, 32, 64)
 
-_ABLATIONS: list[Labels] = [{"bins": 1, "cepstra": 0}, {"cepstra": 0}, {"window": None}, {"window": 0.75}]
+_ABLATIONS: list[Labels] = [{"bins": 1, "cepstra": 0}, {"window": None}, {"window": 0.75}]
 _FRONT_END = Heading("Front end", lambda result: str(result.facets["front_end"]))
 _BACK_END = Heading("Back end", lambda result: str(result.facets["back_end"]))
 
