@@ -1,4 +1,5 @@
 import json
+import re
 import shutil
 
 import numpy as np
@@ -29,14 +30,37 @@ def test_identify_reports_bad_files_and_answers_for_the_rest(cli, enrolled, tmp_
     hiss, short = write(tmp_path / "hiss.wav", noise(5)), write(tmp_path / "short.wav", noise(0.5))
     done = cli("identify", model, tmp_path / "gone.wav", *tests.values(), short, hiss, "--json", expect=2)
     answers = json.loads(done.stdout)
-    assert [(each["file"], each["speaker"]) for each in answers] == [
-        *zip(tests.values(), tests, strict=True),
-        (str(hiss), None),
-    ]
-    assert [("gone.wav" in line, "short.wav" in line) for line in done.stderr.splitlines()] == [
-        (True, False),
-        (False, True),
-    ]
+    assert [(each["file"], each["speaker"]) for each in answers] == list(zip(tests.values(), tests, strict=True))
+    assert all(each["score"] >= each["threshold"] for each in answers)
+    faults = ["gone.wav: no such file", "short.wav: too short", "hiss.wav: holds no speech"]
+    assert all(fault in line for fault, line in zip(faults, done.stderr.splitlines(), strict=True))
+
+
+def test_a_folder_stands_for_its_audio_and_a_model_lists_its_speakers(cli, enrolled, tmp_path):
+    model, tests = enrolled
+    for number, (name, path) in enumerate(tests.items()):
+        (folder := tmp_path / "calls" / str(number)).mkdir(parents=True)
+        shutil.copy(path, folder / f"{name}.wav")
+    (tmp_path / "calls" / "notes.txt").touch()
+    assert [line.split("\t")[1] for line in cli("identify", model, "calls", expect=0).stdout.splitlines()] == list(
+        tests
+    )
+    (tmp_path / "empty").mkdir()
+    one_line_error(cli("identify", model, "empty"), "empty: a folder with no audio")
+    assert cli("speakers", model, expect=0).stdout.splitlines() == sorted(tests)
+
+
+@pytest.mark.parametrize("system", ["gmm", "twsvm"])
+def test_enrolment_reports_its_errors_and_no_system_names_a_tone(cli, four_voices, tmp_path, system):
+    printed = cli("enroll", four_voices[0], "--out", "model.npz", "--system", system, expect=0).stdout
+    rates = re.findall(r"At (\d+) Hz.*: ([\d.]+)% of impostors accepted, ([\d.]+)% of enrolled", printed)
+    assert [rate for rate, _, _ in rates] == ["16000", "8000"] and printed.endswith(": a, b, c, d\n")
+    assert all(0 < float(accepted) + float(missed) < 100 for _, accepted, missed in rates)
+    t = np.arange(80000) / 16000
+    for name, pitches in ("dial", (350, 440)), ("hum", range(50, 1000, 50)):
+        sound = sum(np.sin(2 * np.pi * pitch * t) for pitch in pitches) / len(pitches) / 2 + noise(5) / 100
+        path = write(tmp_path / f"{name}.wav", sound)
+        one_line_error(cli("verify", "model.npz", "a", path), f"{name}.wav: holds no speech")
 
 
 def test_verify_has_three_exit_codes(cli, enrolled):
@@ -92,6 +116,7 @@ def test_files_as_people_save_them_are_identified(cli, inputs, real_speech, tmp_
     names = "streamed.mp3 joined.mp3 piped.flac unfinished.wav memo.m4a browser.webm memo-m4a.mp3 inverted.flac"
     answers = cli("identify", "model.npz", *(inputs / name for name in names.split()), "--json", expect=0).stdout
     assert [each["speaker"] for each in json.loads(answers)] == ["237"] * 8
+    one_line_error(cli("identify", "model.npz", inputs / "dial-tone.flac"), "holds no speech")
 
 
 def test_lists_as_people_write_them_are_enrolled(cli, inputs):

@@ -1,4 +1,4 @@
-"""`enroll`, `identify` and `verify`."""
+"""`enroll`, `speakers`, `identify` and `verify`."""
 
 import json
 import re
@@ -6,11 +6,14 @@ from argparse import Namespace
 from pathlib import Path
 
 from twinvoice.cli.main import ERROR, complain
-from twinvoice.corpora.manifest import Pcm
+from twinvoice.cli.output import write_out
+from twinvoice.corpora.manifest import Pcm, first_few
 from twinvoice.errors import TwinvoiceError
 from twinvoice.parallel import stream
 from twinvoice.params import parse_overrides
 from twinvoice.systems.recognizer import Decision, Recognizer
+
+_MOST_NAMES = 50
 
 
 def _pcm(text: str | None) -> Pcm | None:
@@ -38,29 +41,47 @@ def enroll(arguments: Namespace) -> None:
         arguments.corpus, str(overrides.pop("system", arguments.system)), overrides, arguments.params
     )
     recognizer.save(out)
-    print(f"Enrolled {len(recognizer.speakers)} speakers with {recognizer.name} into {out}")
+    names = first_few(recognizer.speakers, _MOST_NAMES)
+    print(f"Enrolled {len(recognizer.speakers)} speakers with {recognizer.name} into {out}: {names}")
+
+
+def speakers(arguments: Namespace) -> None:
+    write_out(f"{name}\n" for name in Recognizer.load(arguments.model).speakers)
+
+
+def _files_in(name: str) -> list[str]:
+    """A folder stands for the audio at any depth in it. One with none stays, to be named as an error."""
+    if not Path(name).is_dir():
+        return [name]
+    from twinvoice.corpora.layouts import audio_files
+
+    return [str(path) for path in audio_files(Path(name))] or [name]
 
 
 def identify(arguments: Namespace) -> int:
     recognizer, pcm = Recognizer.load(arguments.model), _pcm(arguments.pcm)
 
     def attempt(file: str) -> Decision | Exception:
+        if Path(file).is_dir():
+            return TwinvoiceError(f"{file}: a folder with no audio")
         try:
             return recognizer.identify(file, pcm=pcm)
         except (TwinvoiceError, OSError) as error:
             return error
 
-    answers = []
-    for file, outcome in zip(arguments.files, stream(attempt, arguments.files), strict=True):
+    files, answers = [file for name in arguments.files for file in _files_in(name)], []
+    for file, outcome in zip(files, stream(attempt, files), strict=True):
         if isinstance(outcome, Exception):
             complain(outcome)
             continue
-        answers.append({"file": file, "speaker": outcome.speaker, "score": outcome.score})
+        answers.append(
+            {"file": file, "speaker": outcome.speaker, "score": outcome.score, "threshold": outcome.threshold}
+        )
         if not arguments.json:
             print(file, outcome.speaker if outcome.accepted else "(stranger)", f"{outcome.score:.3f}", sep="\t")
     if arguments.json:
         print(json.dumps(answers, indent=1))
-    return 0 if len(answers) == len(arguments.files) else ERROR
+    return 0 if len(answers) == len(files) else ERROR
 
 
 def verify(arguments: Namespace) -> int:

@@ -36,13 +36,13 @@ def _visible(folder: Path) -> list[Path]:
     return sorted(path for path in folder.iterdir() if not path.name.startswith((".", "__MACOSX")))
 
 
-def _audio_files(folder: Path, above: tuple[Path, ...] = ()) -> Iterator[Path]:
+def audio_files(folder: Path, above: tuple[Path, ...] = ()) -> Iterator[Path]:
     for path in _visible(folder):
         if not path.is_dir():
             if AUDIO_ENDING.fullmatch(path.suffix):
                 yield path
         elif path.resolve() not in (*above, folder.resolve()):  # a link back up would never end
-            yield from _audio_files(path, (*above, folder.resolve()))
+            yield from audio_files(path, (*above, folder.resolve()))
 
 
 def _named(pattern: re.Pattern[str], files: list[Path], example: str) -> Iterator[tuple[Path, re.Match[str]]]:
@@ -164,7 +164,7 @@ def _list(root: Path, layout: str, depth: int | None) -> list[Recording]:
     if layout == "kaldi" or (layout == "auto" and (root / "wav.scp").exists()):
         refuse_depth(depth, root)
         return read_kaldi(root)
-    if not (files := list(_audio_files(root))):
+    if not (files := list(audio_files(root))):
         return []
     if layout == "auto":
         layout = _recognise(root, files, depth)

@@ -63,7 +63,7 @@ def _train_group(job: Job, store: FeatureStore, whole: Trials | None, followed: 
     if job.verification and validation:
         thresholds["verification"] = training.verification_threshold(system, validation)
     if job.open_set:
-        (thresholds["open_set"],) = training.open_set_thresholds(system, store, group)
+        thresholds["open_set"] = training.calibrate(system, store, group)[0].threshold
     return Trained(choice, thresholds, {} if shared else training.fit(system, store, group))
 
 

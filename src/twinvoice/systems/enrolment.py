@@ -39,9 +39,14 @@ def _band(name: str, system: System, groups: dict[str, list[Recording]], plan: S
     training.refuse_guessing(name, system, state, len(groups))
     if flat := [list(groups)[speaker] for key in state if key.endswith("/flat") for speaker in state[key]]:
         _log.info("%s learned nothing of %s at %d Hz; add their recordings", name, first_few(flat), plan.rate)
-    thresholds = training.open_set_thresholds(system, store, everyone, _CALIBRATED_SHARES)
-    lengths = [share * plan.test_seconds for share in _CALIBRATED_SHARES]
-    return Band(system, plan.rate, state, list(zip(lengths, thresholds, strict=True)))
+    calibrations = training.calibrate(system, store, everyone, _CALIBRATED_SHARES)
+    lengths, full = [share * plan.test_seconds for share in _CALIBRATED_SHARES], calibrations[-1]
+    _log.info(
+        f"At {plan.rate} Hz, on {plan.test_seconds:g} s held out of these recordings: {full.strangers_accepted:.1%} "
+        f"of impostors accepted, {full.enrolled_missed:.1%} of enrolled speech missed"
+    )
+    thresholds = [(seconds, each.threshold) for seconds, each in zip(lengths, calibrations, strict=True)]
+    return Band(system, plan.rate, state, thresholds)
 
 
 def _enough_speech(corpus: Path, groups: dict[str, list[Recording]], drop_short: bool) -> dict[str, list[Recording]]:

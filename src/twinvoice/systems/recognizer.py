@@ -58,8 +58,13 @@ class Band:
 
     def scores(self, take: Take) -> np.ndarray:
         """The mean over the take's segments, for each speaker."""
+        raw = []
         with one_blas_thread():
-            raw = [self._raw_scores(Sound(signal, take.rate)) for signal in take.segments()]
+            for signal in take.segments():
+                try:
+                    raw.append(self._raw_scores(Sound(signal, take.rate)))
+                except TwinvoiceError as error:
+                    raise TwinvoiceError(f"{take.recordings[0].path}: {error}") from error
         return model.normalise(self.system, np.mean(raw, axis=0))[0]
 
     def check(self, speakers: int) -> None:
@@ -94,14 +99,10 @@ class Recognizer:
     """What `enroll` returns. A recording is scored in the widest band that its sample rate covers."""
 
     def __init__(self, name: str, speakers: Sequence[str], bands: Sequence[Band], segment_seconds: float) -> None:
-        self.name, self.speakers, self.bands, self.segment_seconds = (
-            name,
-            list(speakers),
-            bands,
-            segment_seconds,
-        )
+        self.name, self.speakers = name, list(speakers)
+        self.bands, self.segment_seconds = bands, segment_seconds
 
-    def _score(self, path: str | PathLike[str], pcm: Pcm | None) -> tuple[np.ndarray, float]:
+    def _hear(self, path: str | PathLike[str], pcm: Pcm | None) -> tuple[Band, Take]:
         recording = inspect(Recording(str(path), pcm=pcm))
         if recording.sound_seconds < MIN_SECONDS:
             raise TwinvoiceError(
@@ -109,19 +110,23 @@ class Recognizer:
             )
         band = next(band for band in self.bands if band.rate <= recording.rate)
         least = ceil(recording.seconds / (1.25 * self.segment_seconds))
-        take = Take.whole([recording], self.segment_seconds, band.rate, least)
-        try:
-            return band.scores(take), band.threshold(recording.sound_seconds / take.count)
-        except TwinvoiceError as error:
-            raise TwinvoiceError(f"{path}: {error}") from error
+        return band, Take.whole([recording], self.segment_seconds, band.rate, least)
+
+    def _judge(self, path: str | PathLike[str], pcm: Pcm | None) -> tuple[np.ndarray, float]:
+        """The scores, and the threshold for a recording of this length. Only speech may be given a name."""
+        band, take = self._hear(path, pcm)
+        if not any(Sound(signal, take.rate).speech.any() for signal in take.segments()):
+            raise TwinvoiceError(f"{path}: holds no speech")
+        return band.scores(take), band.threshold(take.recordings[0].sound_seconds / take.count)
 
     def scores(self, path: str | PathLike[str], *, pcm: Pcm | None = None) -> dict[str, float]:
-        """The recording's score against every speaker."""
-        return dict(zip(self.speakers, self._score(path, pcm)[0].tolist(), strict=True))
+        """The recording's score against every speaker, whatever sound it holds."""
+        band, take = self._hear(path, pcm)
+        return dict(zip(self.speakers, band.scores(take).tolist(), strict=True))
 
     def identify(self, path: str | PathLike[str], *, pcm: Pcm | None = None) -> Decision:
         """The best-scoring speaker, if the score reaches the threshold."""
-        scores, threshold = self._score(path, pcm)
+        scores, threshold = self._judge(path, pcm)
         best = int(scores.argmax())
         return Decision(self.speakers[best] if scores[best] >= threshold else None, float(scores[best]), threshold)
 
@@ -129,7 +134,7 @@ class Recognizer:
         """Accept the claim if its score reaches the threshold and nobody else's is higher."""
         if (name := speaker_name(speaker)) not in self.speakers:
             raise unknown("speaker", speaker, self.speakers)
-        scores, threshold = self._score(path, pcm)
+        scores, threshold = self._judge(path, pcm)
         score = float(scores[self.speakers.index(name)])
         return Decision(name if score >= max(threshold, scores.max()) else None, score, threshold)
 

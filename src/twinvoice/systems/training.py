@@ -1,6 +1,7 @@
 """Fit, cross-validate and calibrate a system. Nothing here reads any audio but the training takes."""
 
 from collections.abc import Callable, Sequence
+from dataclasses import dataclass
 from functools import partial
 
 import numpy as np
@@ -120,9 +121,18 @@ def verification_threshold(system: System, validation: Trials) -> float:
     return balanced_threshold(*normalised(system, validation).split())
 
 
-def open_set_thresholds(
+@dataclass(frozen=True)
+class Calibration:
+    """An open-set threshold, and the shares of held-out training speech that it got wrong."""
+
+    threshold: float
+    strangers_accepted: float
+    enrolled_missed: float  # rejected, or given another's name
+
+
+def calibrate(
     system: System, store: FeatureStore, speakers: Sequence[int], shares: Sequence[float] = (1,)
-) -> list[float]:
+) -> list[Calibration]:
     """Where accepting a stranger is as likely as rejecting a speaker, for each share of a test's length.
 
     Each fine fold leaves out a block of time and a share of the speakers, who play the strangers. Most
@@ -136,13 +146,16 @@ def open_set_thresholds(
         folds = {s: store.fine_folds[s][k] for s in speakers if s not in strangers}
         return [normalised(system, raw) for raw in _held_out(system, store, folds, strangers, shares)]
 
-    def threshold(folds: Sequence[Trials]) -> float:
+    def balance(folds: Sequence[Trials]) -> Calibration:
         genuine = np.concatenate([trials.split()[0] for trials in folds])
         impostor = np.concatenate([t.scores[~t.known].max(axis=1) if can_spare else t.split()[1] for t in folds])
         # Speech from another day scores lower than any held-out training speech, so go no higher than
         # keeping strangers out needs. The fewer speakers have played them, the less their spread is trusted.
         enough = impostor.mean() + _STRANGER_SIGMAS * (1 + 8 / len(speakers)) * impostor.std()
         found = min(balanced_threshold(genuine, impostor, _OPEN_SET_SMOOTHING), float(enough))
-        return found if can_spare else max(found, float(np.quantile(genuine, _PAIR_MISSES)))
+        if not can_spare:
+            found = max(found, float(np.quantile(genuine, _PAIR_MISSES)))
+        won = np.concatenate([trials.correct[trials.known] for trials in folds])
+        return Calibration(found, float(np.mean(impostor >= found)), float(np.mean(~won | (genuine < found))))
 
-    return [threshold(folds) for folds in zip(*each(run, range(count), "calibrating"), strict=True)]
+    return [balance(folds) for folds in zip(*each(run, range(count), "calibrating"), strict=True)]
