@@ -77,7 +77,7 @@ def test_the_stated_seconds_of_the_stated_files_are_the_segment(own):
 
 
 def test_errors_include_ties_and_names_stay_text_but_numbers_do_not(own):
-    run = StoredRun(own[0] / "report")
+    run = StoredRun.load(own[0] / "report")
     errors = listed("".join(TrialList(run, "mine", "matched", errors_only=True).csv()))
     assert [(e["speaker"], e["identified"], e["score"]) for e in errors] == [
         ("'007", "Ann Lee", "-0.25"),
@@ -88,7 +88,7 @@ def test_errors_include_ties_and_names_stay_text_but_numbers_do_not(own):
 
 
 def test_kaldi_keys_are_single_distinct_words_whatever_the_names(own):
-    text = "".join(TrialList(StoredRun(own[0] / "report"), "mine", "matched").kaldi())
+    text = "".join(TrialList(StoredRun.load(own[0] / "report"), "mine", "matched").kaldi())
     trials = [line.split() for line in text.splitlines()]
     assert text.isascii() and len({(claimed, segment) for claimed, segment, _, _ in trials}) == len(trials) == 75
     assert sorted({unquote(trial[0]) for trial in trials}) == NAMES
@@ -117,7 +117,7 @@ def test_a_closed_pipe_is_no_error(own):
 
 
 def test_compare_names_the_better_system_either_way_round(own):
-    run = StoredRun(own[0] / "report")
+    run = StoredRun.load(own[0] / "report")
     for first, second, sign in ("mine", "worse", ""), ("worse", "mine", "\N{MINUS SIGN}"):
         identified, eer, *_ = paired_table(run, first, second).rows
         assert identified[4].startswith(f"{sign}86.7 (")  # 13 of 15 against none

@@ -55,7 +55,8 @@ def test_enrolment_reports_its_errors_and_no_system_names_a_tone(cli, four_voice
     printed = cli("enroll", four_voices[0], "--out", "model.npz", "--system", system, expect=0).stdout
     rates = re.findall(r"At (\d+) Hz.*: ([\d.]+)% of impostors accepted, ([\d.]+)% of enrolled", printed)
     assert [rate for rate, _, _ in rates] == ["16000", "8000"] and printed.endswith(": a, b, c, d\n")
-    assert all(0 < float(accepted) + float(missed) < 100 for _, accepted, missed in rates)
+    errors = max(float(accepted) + float(missed) for _, accepted, missed in rates)
+    assert errors < 10 if system == "gmm" else 10 < errors < 100  # these voices are hard for the Twin SVM
     t = np.arange(80000) / 16000
     for name, pitches in ("dial", (350, 440)), ("hum", range(50, 1000, 50)):
         sound = sum(np.sin(2 * np.pi * pitch * t) for pitch in pitches) / len(pitches) / 2 + noise(5) / 100

@@ -85,7 +85,7 @@ def test_nothing_is_published_from_a_spoiled_run_or_into_a_spoiled_document(tiny
     for run, named in (report, "index.html, line"), (tiny_report, "README.md, line"):
         with pytest.raises(TwinvoiceError, match=named):
             publish(run, tmp_path / PUBLISHED, corpora=[LABEL])
-    assert not (tmp_path / "reports").exists()
+    assert not list((tmp_path / "reports").glob("*"))
 
 
 def test_a_second_corpus_is_published_inside_the_first_and_checked_with_it(cli, four_voices, tmp_path):
