@@ -79,7 +79,7 @@ def test_a_verdict_says_what_decides_it_and_what_is_ruled_out():
     assert "holds on corpus 0 and fails on corpus 1" in reason(verdict("hf", "hh"))
     text = reason(verdict("ih", "iiih"))
     assert "more than 3.0 points" in text
-    assert "8.2 points is outside the interval on corpus 0 and inside the interval on corpus 1" in text
+    assert "8.2 points is above the interval on corpus 0 and inside the interval on corpus 1" in text
 
 
 def test_rounding_never_puts_an_interval_on_its_margin():

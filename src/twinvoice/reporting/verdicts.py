@@ -78,7 +78,8 @@ def _papers_gap(verdict: Verdict) -> str:
     places: dict[str, list[str]] = {}
     for corpus, finding in verdict.main.items():
         if finding.effect.paper is not None:
-            side = "inside" if finding.admits_paper else "outside"
+            side = "above" if finding.effect.paper > finding.effect.estimate.value else "below"
+            side = "inside" if finding.admits_paper else side
             places.setdefault(_amount(verdict.claim, finding.effect.paper), []).append(
                 f"{side} the interval on {corpus}"
             )
