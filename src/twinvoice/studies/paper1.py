@@ -190,7 +190,7 @@ CLAIMS = (
     ),
     Claim(
         name="gmm_degrades_faster",
-        text="The GMM degrades faster with less training speech",
+        text="The GMM degrades faster with fewer training segments",
         section="IV",
         effects=_gmm_degrades_faster,
         further_choices={"training_segments": (1, 2, 3)},
