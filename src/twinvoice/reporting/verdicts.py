@@ -92,6 +92,9 @@ def reason(verdict: Verdict) -> str:
     if verdict.outcome == DEPENDS:
         parts.append(_decided_by(verdict))
     if verdict.outcome == INCONCLUSIVE:
+        sides = [f"{each.outcome} on {name}" for name, each in verdict.main.items() if each.outcome != INCONCLUSIVE]
+        if sides:
+            parts.append(f"The main reading {' and '.join(sides)}, but under half of the readings agree.")
         parts.append(_ruled_out(verdict))
     parts.append(_papers_gap(verdict))
     if verdict.claim.timed:

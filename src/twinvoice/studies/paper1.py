@@ -299,7 +299,7 @@ class Paper1(StudyDesign):
             bound = checked(float, section(penalty, "back_end").get("C", 0), "C")
             if job.largest_multiplier is not None and job.largest_multiplier < bound:
                 return [
-                    f"Section IV calls C = 10 optimal. On {run.corpus.label} no multiplier of the Twin SVM is above "
+                    f"Paper 1's C = 10 gets no verdict on {run.corpus.label}: no multiplier of the Twin SVM is above "
                     f"{ceil(1000 * job.largest_multiplier) / 1000:g}, so every C from there up gives the same model."
                 ]
         return []
