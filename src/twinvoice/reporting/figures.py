@@ -54,16 +54,16 @@ class Figures:
                     sizes, values - errors[0], values + errors[1], color=COLOURS[number], alpha=0.12, lw=0
                 )
         sizes = sorted({result.size for result in results})
-        axes.set_xticks(sizes, [f"{size:g}" for size in sizes])
+        if sizes[-1] > 10 * sizes[0]:  # or the smaller sizes would crowd together
+            axes.set_xscale("log")
+            axes.minorticks_off()
+        axes.set_xticks(sizes, [f"{size:g}" for size in sizes], fontsize=8)
 
     def _two_curves(self, title: str, labels: dict[str, str]) -> Figure | None:
         if not (shown := [table for table in labels if where(self.results, table)]):
             return None
         figure, both = panels(self._titled(f"{title}, with 95% intervals"), len(shown), height=3.9)
         for axes, table in zip(both, shown, strict=True):
-            if table == "kernel_width":
-                axes.set_xscale("log")
-                axes.minorticks_off()
             self._curves(axes, table)
             axes.set(xlabel=labels[table], ylabel="Identified, %")
         return _legend(figure, both[0], 4)

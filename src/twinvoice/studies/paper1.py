@@ -45,7 +45,7 @@ TABLE_I = {
 SPEAKERS = 50
 ALMOST_AS_GOOD = 0.062  # the gap between GMM and Twin SVM in the paper's own table
 FALLS_SLOWLY = 0.05
-FEW_SEGMENTS = 2  # the least from which a classifier of embeddings can learn how a speaker varies
+FEW_SEGMENTS = 1
 
 OPEN_CHOICES = OpenChoices(
     "readings_paper1",
@@ -283,11 +283,14 @@ class Paper1(StudyDesign):
             ]
 
         size, pair = factory.settings.timing.speakers or SPEAKERS, timed(factory, ON_EMBEDDING)
-        timings = [factory.timing(pair, size, ("training",))]
+        solved = [each for each in pair if "solver" in each.job.description.short_keys]
+        with_osqp = [TimedSystem(f"{each.label}_osqp", each.job, changes={"solver": "osqp"}) for each in solved]
         if factory.extended:
-            solved = [each for each in pair if "solver" in each.job.description.short_keys]
-            with_osqp = [TimedSystem(f"{each.label}_osqp", each.job, changes={"solver": "osqp"}) for each in solved]
             timings = [factory.timing(timed(factory, SYSTEMS) + with_osqp, size)]
+        else:
+            timings = [factory.timing(pair, size, ("training",))]
+            if len(factory.everyone) > SPEAKERS:  # OSQP is slow, but little beside the rest of so large a run
+                timings.append(factory.timing(with_osqp, size, ("training",)))
         timings += [factory.timing(pair, larger, ("training",)) for larger in factory.larger_sizes(size)]
         in_readings = [each for under in self.in_each_reading(factory) for each in timed(under, ON_EMBEDDING)]
         return [each for each in (*timings, factory.timing(in_readings, size, ("training",))) if each.systems]
