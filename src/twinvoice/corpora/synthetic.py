@@ -1,4 +1,8 @@
-"""Seeded synthetic voices from a source-filter model, so that the pipeline runs with no download."""
+"""Seeded synthetic voices from a source-filter model, so that the pipeline runs with no download.
+
+They are made distinct and steady enough for the papers' systems to work on them, so no figure on them says
+anything about real speech.
+"""
 
 import hashlib
 from collections.abc import Container
@@ -46,12 +50,12 @@ class _Voice:
 
     @classmethod
     def draw(cls, rng: np.random.Generator, sex: str) -> "_Voice":
-        tract = (1.16 if sex == "F" else 1.0) * rng.lognormal(0, 0.04)
+        tract = (1.16 if sex == "F" else 1.0) * rng.lognormal(0, 0.06)
         formants = np.hstack([_SOUNDS[:, :3], np.tile([3500.0, 4600.0], (len(_SOUNDS), 1))])
-        habits = rng.lognormal(0, 0.035, 5) * rng.lognormal(0, 0.03, formants.shape)
+        habits = rng.lognormal(0, 0.07, 5) * rng.lognormal(0, 0.03, formants.shape)
         return cls(
             formants * tract * habits,
-            np.array([80, 110, 160, 240, 320]) * rng.lognormal(0, 0.2, 5),
+            np.array([80, 110, 160, 240, 320]) * rng.lognormal(0, 0.3, 5),
             (205 if sex == "F" else 118) * rng.lognormal(0, 0.11),
             rng.uniform(0.45, 0.75),
             0.02 * rng.lognormal(0, 0.4),
@@ -88,14 +92,16 @@ def _speak(
 
 def _utterance(voice: _Voice, channel: np.ndarray, steps: int, rng: np.random.Generator) -> np.ndarray:
     count = steps // 10 + 2
-    sounds = rng.choice(len(_SOUNDS), count, p=rng.dirichlet(np.full(len(_SOUNDS), 12.0)))
+    # Every sound is used once before any comes again, so that two segments differ by voice more than by content.
+    rounds = [rng.permutation(len(_SOUNDS)) for _ in range(count // len(_SOUNDS) + 1)]
+    sounds = np.concatenate(rounds)[:count]
     ends = np.cumsum(rng.integers(12, 36, count))
     knots = np.column_stack([ends - 8, ends]).ravel()  # hold a sound, then glide to the next
 
     def track(targets: np.ndarray) -> np.ndarray:
         return np.interp(np.arange(steps), knots, np.repeat(targets, 2)[1:][np.r_[: 2 * count - 1, -1]])
 
-    formants = voice.formants[sounds] * rng.lognormal(0, 0.045, (count, 5)) * rng.lognormal(0, 0.012, 5)
+    formants = voice.formants[sounds] * rng.lognormal(0, 0.03, (count, 5)) * rng.lognormal(0, 0.012, 5)
     angle = 2 * np.pi / RATE * np.minimum(np.column_stack([track(column) for column in formants.T]), 7500)
     radius = np.exp(-np.pi * voice.bandwidths / RATE)
     a1, a2 = 2 * radius * np.cos(angle), np.broadcast_to(-(radius**2), angle.shape)
@@ -109,7 +115,7 @@ def _utterance(voice: _Voice, channel: np.ndarray, steps: int, rng: np.random.Ge
         voice.open_share * rng.lognormal(0, 0.05),
         rng.random(steps * STEP, np.float32) * 2 - 1,
     )
-    speech = np.convolve(speech, (channel + rng.normal(0, 0.025, len(channel))).astype(np.float32), "same")
+    speech = np.convolve(speech, (channel + rng.normal(0, 0.02, len(channel))).astype(np.float32), "same")
     speech /= speech.std()
     speech += (rng.random(len(speech), np.float32) - 0.5) * np.float32(0.06 * rng.lognormal(0, 0.3))
     return (speech * (16000 / np.abs(speech).max())).astype(np.int16)
