@@ -37,7 +37,7 @@ def test_a_job_serves_the_readings_that_share_its_choices():
 
 def test_groups_give_the_mean_of_each_group_run_by_itself(corpus):
     store, groups = FeatureStore(corpus, 3), ((0, 2, 4), (1, 3, 5), (0, 1, 2), (3, 4, 5))
-    system = Settings.load().catalogue.system("twsvm").vary({"gamma": 1, "components": 32})  # too many, so that it errs
+    system = Settings.load().catalogue.system("twsvm").vary({"gamma": 1, "cepstra": 2})  # so few that it errs
     job = Job(system="twsvm", description=system, speakers=tuple(range(6)), detail="decisions")
     pooled = evaluate(replace(job, conditions=(), groups=groups, strangers=False), store)
     alone = [evaluate(replace(job, speakers=group), store).trials["matched"].correct.mean() for group in groups]
