@@ -72,7 +72,7 @@ def _one_size(speakers: int, seed: int) -> dict[str, tuple[float, float, str]]:
 
 def _plot(measured: list[dict]) -> None:
     with styled():
-        figure, both = panels("Whole runs on synthetic voices", 2, height=4)
+        figure, both = panels("Whole runs on synthetic voices", 2, height=3.8, width=8)
         for number, name in enumerate(name for name in measured[0] if "reduced" not in name):
             for column, axes in enumerate(both):
                 axes.plot(SIZES, [size[name][column] for size in measured], label=name, **series(number))

@@ -1,40 +1,63 @@
-"""The figures that show results. Each gives None if the run has nothing to show in it."""
+"""The figures that show rates. Each gives None if the run has nothing to show in it."""
 
 from collections.abc import Callable, Sequence
+from dataclasses import dataclass
+from functools import partial
 
 import numpy as np
+from matplotlib.artist import Artist
 from matplotlib.axes import Axes
+from matplotlib.container import Container
 from matplotlib.figure import Figure
-from scipy.special import ndtri
 
 from twinvoice.evaluation.results import Result, in_words, where
 from twinvoice.evaluation.stages import CORE_CONDITIONS
 from twinvoice.evaluation.stored_run import StoredRun
-from twinvoice.metrics.detection import operating_points
+from twinvoice.reporting import mistakes
 from twinvoice.reporting.rows import percentages
-from twinvoice.reporting.style import COLOURS, MARKERS, heat_map, panels, series
-from twinvoice.studies import ours, paper1, paper2
+from twinvoice.reporting.style import COLOURS, add_legend, blank, panels, points, series, shade, wrapped
+from twinvoice.studies import paper1
 from twinvoice.studies.others import EVERY_SYSTEM
 
-_DET_TICKS = np.array([0.1, 0.5, 2, 5, 10, 20, 40])
-_CONFUSED = ("twsvm", "gmm", "dtcwt_rvm", "best")
+_NAME_LETTERS = 24  # in a line of a row's name
+_PUBLISHED = points(1) | {"markerfacecolor": "none", "markersize": 5.5}  # ours shows through it
 
 
-def _points(results: Sequence[Result]) -> tuple[np.ndarray, np.ndarray]:
+def _values_and_errors(results: Sequence[Result]) -> tuple[np.ndarray, np.ndarray]:
     """The figures, and how far their intervals reach below and above them."""
     value, low, high = np.reshape([percentages(result) for result in results], (-1, 3)).T
     return value, np.array([value - low, high - value])
 
 
-def _dots(axes: Axes, results: Sequence[Result], y: np.ndarray, number: int, label: str) -> None:
-    values, errors = _points(results)
-    axes.errorbar(values, y, xerr=errors, label=label, ls="none", ms=4, color=COLOURS[number], marker=MARKERS[number])
-    axes.grid(axis="x", alpha=0.3)
+def _name_rows(axes: Axes, names: Sequence[str], letters: int = _NAME_LETTERS) -> None:
+    """Row 0 is at the top."""
+    axes.set_yticks(range(len(names)), [wrapped(name, letters) for name in names], linespacing=1)
+    axes.set_ylim(len(names) - 0.5, -0.5)
+    axes.tick_params(axis="y", length=0)
+    axes.grid(axis="x")
 
 
-def _legend(figure: Figure, axes: Axes, columns: int) -> Figure:
-    figure.legend(*axes.get_legend_handles_labels(), loc="outside lower center", ncols=columns)
-    return figure
+def _dots(axes: Axes, results: Sequence[Result], rows: np.ndarray, number: int, label: str) -> Container:
+    values, errors = _values_and_errors(results)
+    return axes.errorbar(values, rows, xerr=errors, label=label, **points(number))
+
+
+@dataclass(frozen=True)
+class _Comparison:
+    """A panel of ours against published, with a row for each result."""
+
+    title: str
+    measure: str
+    results: Sequence[Result]
+    name: Callable[[Result], str] = lambda result: in_words(result.system)
+
+
+def _with_subset(result: Result) -> str:
+    return f"{in_words(result.system)}, {in_words(result.subset).lower()}"
+
+
+def _with_metric(result: Result) -> str:
+    return f"{in_words(result.system)}, {in_words(result.metric)}"
 
 
 class Figures:
@@ -44,144 +67,140 @@ class Figures:
     def _titled(self, title: str) -> str:
         return f"{title}\n{self.run.corpus.label}"
 
-    def _curves(self, axes: Axes, table: str) -> None:
-        results = sorted(where(self.results, table, condition="matched"), key=lambda result: result.size)
-        for number, system in enumerate(paper1.SYSTEMS):
-            if own := where(results, table, system=system):
-                sizes, (values, errors) = [result.size for result in own], _points(own)
-                axes.plot(sizes, values, label=system, **series(number))
-                axes.fill_between(
-                    sizes, values - errors[0], values + errors[1], color=COLOURS[number], alpha=0.12, lw=0
-                )
-        sizes = sorted({result.size for result in results})
-        if sizes[-1] > 10 * sizes[0]:  # or the smaller sizes would crowd together
-            axes.set_xscale("log")
-            axes.minorticks_off()
-        axes.set_xticks(sizes, [f"{size:g}" for size in sizes], fontsize=8)
+    def _published(self, table: str, **wanted: str) -> list[Result]:
+        return [result for result in where(self.results, table, **wanted) if result.published is not None]
 
-    def _two_curves(self, title: str, labels: dict[str, str]) -> Figure | None:
-        if not (shown := [table for table in labels if where(self.results, table)]):
-            return None
-        figure, both = panels(self._titled(f"{title}, with 95% intervals"), len(shown), height=3.9)
-        for axes, table in zip(both, shown, strict=True):
-            self._curves(axes, table)
-            axes.set(xlabel=labels[table], ylabel="Identified, %")
-        return _legend(figure, both[0], 4)
+    def _curves(self, axes: Axes, table: str) -> tuple[list[float], list[Container]]:
+        """The sizes stand at even steps. Each system is moved a little aside, so that its intervals can be seen."""
+        results = sorted(where(self.results, table, condition="matched"), key=lambda result: result.size)
+        sizes = sorted({result.size for result in results})
+        systems = [system for system in paper1.SYSTEMS if where(results, table, system=system)]
+        keys: list[Container] = []
+        for place, system in enumerate(systems):
+            own, aside = where(results, table, system=system), 0.09 * (place - (len(systems) - 1) / 2)
+            steps, (values, errors) = [sizes.index(result.size) + aside for result in own], _values_and_errors(own)
+            look = series(paper1.SYSTEMS.index(system))
+            keys.append(axes.errorbar(steps, values, errors, elinewidth=0.6, label=in_words(system), **look))
+        axes.set_xticks(range(len(sizes)), [f"{size:g}" for size in sizes])
+        axes.set_ylabel("Identified, %")
+        axes.grid(axis="y")
+        return sizes, keys
 
     def data_size(self) -> Figure | None:
-        labels = {"test_size": "Test segments", "speaker_count": "Speakers"}
-        return self._two_curves("Paper 1, Fig. 5: identification as the test grows", labels)
+        if not where(self.results, "test_size"):
+            return None
+        title = self._titled("Paper 1, Fig. 5: identification as the test grows, with 95% intervals")
+        figure, (axes,) = panels(title, height=3.2)
+        sizes, keys = self._curves(axes, "test_size")
+        axes.set_xticks(range(len(sizes)), [f"{size:g}\n({size / self.run.corpus.test_count:g})" for size in sizes])
+        uneven = len(set(np.diff(sizes))) > 1
+        axes.set_xlabel("Test segments (speakers), not to scale" if uneven else "Test segments (speakers)")
+        return add_legend(figure, keys, 2)
 
     def training_and_width(self) -> Figure | None:
-        labels = {"training_size": "Training segments a speaker", "kernel_width": "gamma times dimensions"}
-        return self._two_curves("Identification by training speech and by kernel width", labels)
+        labels = {"training_size": "Training segments a speaker", "kernel_width": "Kernel's gamma times dimensions"}
+        if not (tables := [table for table in labels if where(self.results, table)]):
+            return None
+        title = self._titled("Identification by training speech and by kernel width, with 95% intervals")
+        figure, shown = panels(title, rows=len(tables), height=0.5 + 2.2 * len(tables))
+        keys: list[Container] = []
+        for axes, table in zip(shown, tables, strict=True):
+            keys += self._curves(axes, table)[1]
+            axes.set_xlabel(labels[table])
+        return add_legend(figure, keys, 2)
 
     def far_and_frr(self) -> Figure | None:
-        if not where(self.results, "paper2_table1"):
+        if not (everyone := where(self.results, "paper2_table1", condition="matched", metric="far")):
             return None
-        figure, (here, theirs) = panels(self._titled("Paper 2, Fig. 2: FAR and FRR"), 2, share_y=True, height=3.9)
-        for number, metric in enumerate(("far", "frr")):
+        title = self._titled("Paper 2, Fig. 2: FAR and FRR")
+        figure, (here, theirs) = panels(title, 2, share_y=True, height=1.2 + 0.35 * len(everyone))
+        theirs.sharex(here)
+        keys: list[Container] = []
+        for metric, aside, colour in ("far", -0.19, COLOURS[0]), ("frr", 0.19, "#f7d9a0"):
             results = where(self.results, "paper2_table1", condition="matched", metric=metric)
-            x, (values, errors) = np.arange(len(results)) + 0.4 * number - 0.2, _points(results)
-            colour, hatch = COLOURS[number], "//" if number else ""
-            here.bar(x, values, 0.4, yerr=errors, label=in_words(metric), color=colour, hatch=hatch)
-            theirs.bar(x, [result.published or 0 for result in results], 0.4, color=colour, hatch=hatch)
-        for axes, title in (here, "Ours, with 95% intervals"), (theirs, "Published, on other speech"):
-            axes.set_xticks(range(len(results)), [result.system for result in results], rotation=30, ha="right")
-            axes.set_title(title)
-        here.set_ylabel("Error, %")
-        here.legend()
-        return figure
+            rows, (values, errors) = np.arange(len(results)) + aside, _values_and_errors(results)
+            here.barh(rows, values, 0.38, xerr=errors, color=colour, ec="black", lw=0.4, error_kw={"lw": 0.8})
+            published = [result.published or 0 for result in results]
+            keys.append(theirs.barh(rows, published, 0.38, color=colour, ec="black", lw=0.4, label=in_words(metric)))
+        for axes, heading in (here, "Ours, with\n95% intervals"), (theirs, "Published, on\nother speech"):
+            _name_rows(axes, [in_words(result.system) for result in everyone], 16)
+            axes.set(title=heading, xlabel="Error, %")
+        return add_legend(figure, keys, 2)
+
+    def _ours_and_published(self, title: str, wanted: Sequence[_Comparison], row_height: float) -> Figure | None:
+        if not (parts := [part for part in wanted if part.results]):
+            return None
+        rows = [len(part.results) for part in parts]
+        figure = blank(self._titled(title), 0.3 + 0.65 * len(parts) + row_height * sum(rows))
+        shown = figure.subplots(len(parts), squeeze=False, height_ratios=rows).ravel()
+        keys: list[Artist | Container] = []
+        for axes, part in zip(shown, parts, strict=True):
+            places, published = np.arange(len(part.results)), [result.published or 0 for result in part.results]
+            keys.append(_dots(axes, part.results, places, 0, "Ours, with 95% interval"))
+            keys += axes.plot(published, places, label="Published, other speech", **_PUBLISHED)
+            _name_rows(axes, [part.name(result) for result in part.results], 34)
+            axes.set(title=part.title, xlabel=part.measure)
+            if part.measure == parts[0].measure and axes is not shown[0]:
+                axes.sharex(shown[0])
+                axes.autoscale(axis="x")
+        return add_legend(figure, keys, 2)
+
+    def at_a_glance(self) -> Figure | None:
+        """The README's picture."""
+        parts = [
+            _Comparison("Paper 1, Table I", "Identified, %", self._published("paper1_table1", subset="all")),
+            _Comparison("Paper 2, Table 3", "Identified, %", self._published("paper2_table3")),
+        ]
+        return self._ours_and_published("Identification: ours against published", parts, 0.22)
 
     def against_published(self) -> Figure | None:
-        beside = sorted((each for each in self.results if each.published), key=lambda each: (each.table, each.system))
-        parts = {
-            "Identified": [result for result in beside if result.metric == "identification"],
-            "Error": [result for result in beside if result.metric != "identification"],
-        }
-        if not (units := [unit for unit in parts if parts[unit]]):
-            return None
-        title = self._titled("Ours, with 95% intervals, against the published figures")
-        figure, both = panels(title, len(units), height=4.8)
-        for axes, unit in zip(both, units, strict=True):
-            y, published = -np.arange(len(parts[unit])), [result.published or 0 for result in parts[unit]]
-            _dots(axes, parts[unit], y, 0, "Ours")
-            axes.scatter(published, y, color=COLOURS[1], marker=MARKERS[3], s=18, label="Published", zorder=3)
-            details = [(each.system, each.subset if unit == "Identified" else each.metric) for each in parts[unit]]
-            axes.set_yticks(y, [f"{system}, {in_words(detail)}" for system, detail in details])
-            axes.set_xlabel(f"{unit}, %")
-        return _legend(figure, both[0], 2)
+        verification = sorted(self._published("paper2_table1"), key=lambda result: result.metric)
+        parts = [
+            _Comparison("Paper 1, Table I", "Identified, %", self._published("paper1_table1"), _with_subset),
+            _Comparison("Paper 2, Table 3", "Identified, %", self._published("paper2_table3")),
+            _Comparison("Paper 2, Table 1", "Error, %", verification, _with_metric),
+        ]
+        return self._ours_and_published("Every rate that the papers publish, and ours", parts, 0.16)
 
     def conditions(self) -> Figure:
+        systems = list(dict.fromkeys(result.system for result in where(self.results, *EVERY_SYSTEM)))
         title = self._titled("Matched and cross-chapter speech, with 95% intervals")
-        figure, both = panels(title, 2, share_y=True, height=4.8)
+        figure, both = panels(title, 2, share_y=True, height=0.9 + 0.28 * len(systems))
+        keys: list[Container] = []
         for axes, metric in zip(both, ("identification", "eer"), strict=True):
             for number, condition in enumerate(CORE_CONDITIONS):
                 if results := where(self.results, *EVERY_SYSTEM, condition=condition, metric=metric):
-                    y = -np.arange(len(results))
-                    _dots(axes, results, y + 0.15 - 0.3 * number, number, in_words(condition))
-                    axes.set_yticks(y, [result.system for result in results])
+                    rows = np.array([systems.index(result.system) for result in results]) - 0.17 + 0.34 * number
+                    keys.append(_dots(axes, results, rows, number, in_words(condition)))
+            _name_rows(axes, [in_words(system) for system in systems])
             axes.set_xlabel(f"{in_words(metric)}, %")
-        return _legend(figure, both[0], 2)
-
-    def det(self) -> Figure | None:
-        jobs = [job for system in (*paper2.TABLE_1, *ours.SYSTEMS) for job in self.run.select("main", system)]
-        if not jobs:
-            return None
-        conditions = [name for name in CORE_CONDITIONS if name in jobs[0].trials]
-        title = self._titled("DET curves; a system with almost no errors lies off the axes")
-        figure, shown = panels(title, len(conditions), height=4.6)
-        ticks, labels, limits = ndtri(_DET_TICKS / 100), [f"{tick:g}" for tick in _DET_TICKS], ndtri([0.0003, 0.5])
-        for axes, condition in zip(shown, conditions, strict=True):
-            for number, job in enumerate(jobs):
-                far, frr = ndtri(np.clip(operating_points(*job.trials[condition].split()), 1e-5, 1 - 1e-5))
-                axes.step(far, frr, where="pre", label=job.system, **series(number, marked=False))
-            axes.set_xticks(ticks, labels)
-            axes.set_yticks(ticks, labels)
-            axes.set(xlim=limits, ylim=limits, xlabel="FAR, %", ylabel="FRR, %", title=in_words(condition))
-            axes.grid(alpha=0.3)
-        return _legend(figure, shown[0], 4)
-
-    def confusion(self) -> Figure:
-        jobs = sorted(self.run.select("main"), key=lambda job: job.system not in _CONFUSED)[:4]
-        title = self._titled("Confusion matrices on matched speech, speakers grouped by sex")
-        rows = 2 if len(jobs) == 4 else 1
-        figure, shown = panels(title, len(jobs) // rows, rows, height=3.8 * rows)
-        order = np.argsort(self.run.corpus.sexes, kind="stable")
-        ticks = range(0, len(order), -(-len(order) // 12))
-        names = [self.run.corpus.speakers[order[place]][-16:] for place in ticks]
-        for axes, job in zip(shown, jobs, strict=True):
-            trials, counts = job.trials["matched"], np.zeros((len(order), len(order)))
-            np.add.at(counts, (trials.speakers, trials.enrolled[trials.scores.argmax(axis=1)]), 1)
-            shares = np.ma.masked_equal(100 * counts / counts.sum(axis=1, keepdims=True), 0)[np.ix_(order, order)]
-            image = axes.imshow(shares, vmin=0, vmax=100, interpolation="none")
-            axes.set_xticks(ticks, names, rotation=90, fontsize=7)
-            axes.set_yticks(ticks, names, fontsize=7)
-            axes.set_title(job.system)
-        figure.supxlabel("Taken for", fontsize=10)
-        figure.supylabel("Speaker", fontsize=10)
-        figure.colorbar(image, ax=shown, shrink=0.5, label="Share of the speaker's segments, %")
-        return figure
+        return add_legend(figure, keys, 2)
 
     def sweep(self) -> Figure | None:
-        cells = {
-            (each.condition, f"{each.system}, {paper1.KERNEL.text(each)}", paper1.PENALTY.text(each)): percentages(
-                each
-            )[0]
-            for each in where(self.results, "sweep")
-        }
-        if not cells:
+        if not (results := where(self.results, "sweep")):
             return None
-        _, rows, columns = (list(dict.fromkeys(side)) for side in zip(*cells, strict=True))
-        validated, tested = (
-            np.array([[cells[condition, row, column] for column in columns] for row in rows])
-            for condition in ("validation", "matched")
-        )
+        cells = {
+            (each.system, each.condition, each.variant["kernel"], each.variant["C"]): percentages(each)[0]
+            for each in results
+        }
+        systems, _, kernels, penalties = (list(dict.fromkeys(side)) for side in zip(*cells, strict=True))
+        rates = [rate for (_, condition, _, _), rate in cells.items() if condition == "validation"]
         title = self._titled("Kernel by C: cross-validated identification, % (test in brackets)")
-        return heat_map(title, validated, tested, rows, columns)
+        figure, shown = panels(title, rows=len(systems), height=len(systems) * (0.65 + 0.36 * len(kernels)))
+        for axes, system in zip(shown, systems, strict=True):
+            validated, tested = (
+                np.array([[cells[system, condition, kernel, C] for C in penalties] for kernel in kernels])
+                for condition in ("validation", "matched")
+            )
+            shade(axes, validated, tested, (min(rates), max(rates)))
+            axes.set_xticks(range(len(penalties)), [f"{C:g}" for C in penalties])
+            axes.set_yticks(range(len(kernels)), kernels)
+            axes.set(title=in_words(system), xlabel="Penalty C")
+        return figure
 
     def all(self) -> dict[str, Callable[[], Figure | None]]:
         shown: dict[str, Callable[[], Figure | None]] = {
+            "at_a_glance": self.at_a_glance,
             "conditions": self.conditions,
             "against_published": self.against_published,
         }
@@ -192,8 +211,8 @@ class Figures:
         return shown | {
             "paper1_fig5": self.data_size,
             "paper2_fig2": self.far_and_frr,
-            "det": self.det,
-            "confusion": self.confusion,
+            "det": partial(mistakes.det_curves, self.run),
+            "confusion": partial(mistakes.confusion_matrices, self.run),
             "training_and_width": self.training_and_width,
             "sweep": self.sweep,
         }

@@ -5,8 +5,8 @@ import warnings
 from collections import Counter
 from collections.abc import Iterator, Mapping
 from dataclasses import asdict
-from functools import partial
 from pathlib import Path
+from typing import TYPE_CHECKING
 
 from twinvoice.evaluation.job import BATCHES
 from twinvoice.evaluation.scores import read_index
@@ -15,6 +15,9 @@ from twinvoice.reporting.report import Report
 from twinvoice.reporting.rows import percentages
 from twinvoice.reporting.stamps import Source, stamped, unstamped
 from twinvoice.storage import digest
+
+if TYPE_CHECKING:  # Matplotlib is slow to import, and checking needs none
+    from matplotlib.figure import Figure
 
 Images = Mapping[str, bytes]  # by their paths in the report, in the page's order
 _SUFFIXES = (".png", ".pdf")
@@ -39,23 +42,28 @@ def _section_checksums(provenance: Provenance) -> dict[str, str]:
     return {key: digest(value)[:16] for key, value in provenance.parameters.items()}
 
 
-def draw_images(report: Report, provenance: Provenance) -> Images:
+def figures_of(report: Report) -> Iterator[tuple[str, "Figure"]]:
+    """Each figure that the run has something to show in, with its name. Draw them within `styled()`."""
     from twinvoice.reporting.curves import specification_curve
-    from twinvoice.reporting.figures import Figures  # Matplotlib is slow to import, and checking needs none
+    from twinvoice.reporting.figures import Figures
+
+    for name, draw in Figures(report.run, report.results).all().items():
+        if (figure := draw()) is not None:
+            yield name, figure
+    for verdict in report.verdicts:
+        if verdict.readings:
+            yield f"readings_{verdict.claim.name}", specification_curve(verdict, report.literal(verdict.paper))
+
+
+def draw_images(report: Report, provenance: Provenance) -> Images:
     from twinvoice.reporting.style import save, styled
 
-    drawings = Figures(report.run, report.results).all()
-    for verdict in (verdict for verdict in report.verdicts if verdict.readings):
-        drawings[f"readings_{verdict.claim.name}"] = partial(
-            specification_curve, verdict, report.literal(verdict.paper)
-        )
     titles, images = {}, {}
     with tempfile.TemporaryDirectory() as scratch, styled(), warnings.catch_warnings():
         warnings.filterwarnings("ignore", "Glyph .* missing")  # a name in a script that the font lacks
-        for name, draw in drawings.items():
-            if (figure := draw()) is not None:
-                save(figure, Path(scratch, "figures", name))
-                titles[name] = figure.get_suptitle()
+        for name, figure in figures_of(report):
+            save(figure, Path(scratch, "figures", name))
+            titles[name] = str(figure.get_label())
         source = Source(_data_checksum(report), _section_checksums(provenance), list(titles))
         for name, title in titles.items():
             for path in _paths(name):

@@ -10,19 +10,21 @@ from matplotlib.lines import Line2D
 from sklearn.svm import SVC
 
 from twinvoice.models.twin_svm import TwinSVC
-from twinvoice.reporting.style import COLOURS, MARKERS, panels
+from twinvoice.reporting.style import add_legend, panels, points, series
 
 _POINTS = 30
+_BLACK = 6  # the series that has that colour
 Surface = Callable[[np.ndarray], np.ndarray]
 
 
-def _draw(axes: Axes, X: np.ndarray, y: np.ndarray, surfaces: list[tuple[Surface, str]], title: str) -> None:
-    """The points, and the curve on which each function is zero."""
+def _draw(axes: Axes, X: np.ndarray, y: np.ndarray, surfaces: list[tuple[Surface, int]], title: str) -> None:
+    """The points, and the curve on which each function is zero, in the look of the series with that number."""
     xs, ys = np.meshgrid(*np.linspace(X.min(axis=0) - 0.3, X.max(axis=0) + 0.3, 120).T)
     for label in np.unique(y):
-        axes.scatter(X[y == label, 0], X[y == label, 1], s=14, color=COLOURS[label], marker=MARKERS[label])
-    for function, colour in surfaces:
-        axes.contour(xs, ys, function(np.column_stack([xs.ravel(), ys.ravel()])).reshape(xs.shape), [0], colors=colour)
+        axes.plot(*X[y == label].T, markeredgewidth=0.6, **(points(label) | {"markersize": 3}))
+    for function, number in surfaces:
+        values, look = function(np.column_stack([xs.ravel(), ys.ravel()])).reshape(xs.shape), series(number)
+        axes.contour(xs, ys, values, [0], colors=look["color"], linestyles=look["linestyle"])
     axes.set(title=title, xticks=[], yticks=[])
 
 
@@ -31,25 +33,24 @@ def _compare(title: str, curves: list[tuple[np.ndarray, np.ndarray]], kernel: st
     X += np.random.default_rng(0).normal(0, 0.07, X.shape)
     y = np.repeat(np.arange(len(curves)), _POINTS)
     twin = TwinSVC(kernel=kernel, gamma=gamma).fit(X, y)
-    figure, (left, right) = panels(f"{title} (made-up points)", 2)
+    figure, (left, right) = panels(f"{title} (made-up points)", 2, height=2.5)
 
     def plane(k: int, Z: np.ndarray) -> np.ndarray:
         return twin.kernel_(Z, twin.basis_) @ twin.coef_[k] + twin.intercept_[k]
 
-    planes: list[tuple[Surface, str]] = [(partial(plane, k), COLOURS[k]) for k in range(len(curves))]
-    _draw(left, X, y, planes, "Twin SVM: a plane through each class")
+    planes: list[tuple[Surface, int]] = [(partial(plane, k), k) for k in range(len(curves))]
+    _draw(left, X, y, planes, "Twin SVM: a plane\nthrough each class")
     against_rest = [0] if len(curves) == 2 else range(len(curves))
     boundaries = [
         (
             SVC(C=10, kernel=kernel, gamma=gamma).fit(X, y == k).decision_function,
-            "black" if len(curves) == 2 else COLOURS[k],
+            _BLACK if len(curves) == 2 else k,
         )
         for k in against_rest
     ]
-    _draw(right, X, y, boundaries, "SVM: a boundary between classes")
-    keys = [Line2D([], [], color=COLOURS[k], marker=MARKERS[k], label=f"Class {k + 1}") for k in range(len(curves))]
-    figure.legend(handles=keys, loc="outside lower center", ncols=3)
-    return figure
+    _draw(right, X, y, boundaries, "SVM: a boundary\nbetween classes")
+    keys = [Line2D([], [], label=f"Class {k + 1}", **series(k)) for k in range(len(curves))]
+    return add_legend(figure, keys, 3)
 
 
 def linear() -> Figure:
