@@ -23,6 +23,7 @@ repro: $(READY)
 ifneq ($(filter librispeech50 speechocean,$(CORPUS)),)
 	"$(BIN)/twinvoice" check --against reports/$(CORPUS)
 endif
+	@scripts/twinvoice stage ending
 
 test: $(READY)
 	"$(BIN)/pytest" -n auto --dist loadfile

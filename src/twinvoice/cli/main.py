@@ -105,7 +105,7 @@ def _parser() -> argparse.ArgumentParser:
     sub = command("publish", "review", "copy a librispeech50 run to reports/published (for make publish)")
     sub.add_argument("run", type=Path, metavar="RUN_DIR")
     sub.add_argument("confirming", nargs="?", type=Path, metavar="SECOND_RUN_DIR", help="a run on speechocean")
-    sub = command("stage", "study", "run one stage of the pipeline (for dvc.yaml)")
+    sub = command("stage", "study", "run one stage of the pipeline (for dvc.yaml and the Makefile)")
     sub.add_argument("step", metavar="STEP")
     sub.add_argument("task", nargs="?", metavar="TASK")
     return parser

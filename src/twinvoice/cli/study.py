@@ -15,11 +15,12 @@ from twinvoice.evaluation.stages import FAMILIES, Pipeline
 from twinvoice.evaluation.tasks import Task
 from twinvoice.params import parse_overrides
 from twinvoice.schema import unknown
-from twinvoice.storage import replacing, write_text
+from twinvoice.storage import digest, replacing, write_text
 from twinvoice.studies.planning import plan, validate
 from twinvoice.systems.settings import Settings
 
 _WORK = Path("data/work")
+_CHECKED = _WORK / "checked.txt"
 _STEPS: dict[str, Callable[[Pipeline, Task, str], None]] = {
     "segment": Pipeline.segment,
     "extract": Pipeline.extract,
@@ -39,12 +40,33 @@ def _tasks(settings: Settings, work: Path) -> dict[str, Task]:
     return plan(settings, [speaker.sex for speaker in corpus.speakers])
 
 
-def _report(folder: Path, settings: Settings) -> None:
+def _report(folder: Path, settings: Settings, *, is_stage: bool) -> None:
+    """Synthetic voices allow no verdicts, so none is printed. Under DVC, `stage ending` is all that shows of them."""
     from twinvoice.reporting.report import PRINTED
     from twinvoice.reporting.writing import write_report
 
-    tables = write_report(folder, settings).tables
-    print(*(tables[name].text() for name in PRINTED if name in tables), sep="\n")
+    report = write_report(folder, settings)
+    names = [name for name in PRINTED if name in report.tables]
+    if report.run.corpus.is_synthetic:
+        names = [] if is_stage else [name for name in names if not name.startswith("verdicts")]
+    for name in names:
+        print(report.tables[name].text())
+
+
+def _mark() -> str:
+    """What a passed check leaves. It holds a checksum, so that it vouches for these figures and no later ones."""
+    from twinvoice.reporting.differences import read_text
+    from twinvoice.reporting.documents import PUBLISHED
+
+    return f"{PUBLISHED} follows from its scores; results.csv {digest(read_text(PUBLISHED / 'results.csv'))}\n"
+
+
+def _end(report: Path) -> None:
+    from twinvoice.reporting.differences import read_text
+    from twinvoice.reporting.documents import PUBLISHED
+    from twinvoice.reporting.ending import ending
+
+    print(f"\n{ending(report, PUBLISHED if read_text(_CHECKED) == _mark() else None)}")
 
 
 def _check_published() -> int:
@@ -52,7 +74,7 @@ def _check_published() -> int:
     from twinvoice.cli.review import check
 
     if not (status := check(Namespace(report=None, against=None))):
-        write_text(_WORK / "checked.txt", "reports/published follows from its scores\n")
+        write_text(_CHECKED, _mark())
     return status
 
 
@@ -66,12 +88,14 @@ def stage(arguments: Namespace) -> int:
         for name, task in _tasks(settings, work).items():
             task.save(work / "tasks" / f"{name}.json")
     elif step == "tables":
-        _report(report, settings)
+        _report(report, settings, is_stage=True)
+    elif step == "ending":
+        _end(report)
     elif step in _STEPS:
         with Pipeline(work, report) as pipeline:
             _STEPS[step](pipeline, Task.load(work / "tasks" / f"{name}.json"), name)
     else:
-        raise unknown("stage", step, ["corpus", *_STEPS, "tables", "check"])
+        raise unknown("stage", step, ["corpus", *_STEPS, "tables", "check", "ending"])
     return 0
 
 
@@ -97,6 +121,6 @@ def tables(arguments: Namespace) -> None:
                 start = time.perf_counter()
                 _STEPS[_step_for(name)](pipeline, task, name)
                 print(f"[{number}/{len(tasks)}] {name}: {time.perf_counter() - start:.1f} s", file=sys.stderr)
-        _report(report, settings)
+        _report(report, settings, is_stage=False)
         keep_added_files(target, report)
     print(f"The report is {target / 'index.html'}")
