@@ -12,10 +12,25 @@ HOLDS, INCONCLUSIVE, FAILS = "holds", "inconclusive", "fails"
 
 
 @dataclass(frozen=True)
+class Wording:
+    """What was measured, as a sentence with gaps: "{A} identifies {a} and {B} {b}".
+
+    A and B are the `systems`, a and b the `figures`, and a measure's code, such as {far}, is its name.
+    The effect is a minus b, or for a ratio a over b.
+    """
+
+    sentence: str
+    systems: Sequence[str] = ()
+    figures: Sequence[float] = ()  # shares, unless the claim is about a ratio; with none, {a} is the effect itself
+    published: Sequence[float] = ()  # the paper's own percentages for the same two systems
+
+
+@dataclass(frozen=True)
 class Effect:
     comparison: str
     estimate: Estimate
     paper: float | None = None  # what the paper itself found, on the scale of the estimate
+    wording: Wording | None = None
 
 
 @dataclass(frozen=True)
@@ -38,6 +53,9 @@ class Claim:
 
     name: str
     text: str
+    topic: str = ""  # what a conclusion calls it, such as "its speed"; by default its text
+    tables: Sequence[str] = ()  # the names of the tables and the figure that show it
+    figure: str = ""
     section: str = ""
     source: Literal["stated", "implied", "ours"] = "stated"  # only the first two count for or against the paper
     question: Literal["figure", "ranking", "property"] = "ranking"  # `figure` asks if its own number is reached
@@ -49,9 +67,13 @@ class Claim:
     has_readings: bool = True  # false where none of the paper's open choices bears on it
     further_choices: Mapping[str, Sequence[int]] = field(default_factory=dict)  # its own, crossed with the readings
 
-    def shown(self, value: float) -> float:
+    def in_unit(self, value: float) -> float:
         """An effect or a margin, in the claim's unit."""
-        return round({"ratio": exp, "dB": float}.get(self.unit, lambda share: 100 * share)(value), 4) + 0.0
+        return {"ratio": exp, "dB": float}.get(self.unit, lambda share: 100 * share)(value)
+
+    def shown(self, value: float) -> float:
+        """The same, as a CSV file holds it."""
+        return round(self.in_unit(value), 4) + 0.0
 
     def _lead(self, value: float) -> float:
         """How far a value is on the right side of the margin."""

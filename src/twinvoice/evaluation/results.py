@@ -5,27 +5,16 @@ from dataclasses import dataclass, field
 
 from twinvoice.evaluation.job import Labels
 from twinvoice.evaluation.scores import Scores
+from twinvoice.evaluation.terms import CONDITIONS, MEASURES, Kind
 from twinvoice.metrics.intervals import Estimate
 
-_WORDS = {
-    "identification": "Identified",
-    "far": "FAR",
-    "frr": "FRR",
-    "eer": "EER",
-    "min_dcf": "minDCF",
-    "stranger_accepted": "Strangers accepted",
-    "enrolled_missed": "Enrolled missed",
-    "male": "Men",
-    "female": "Women",
-    "all": "All",
-    "cross_chapter": "cross-chapter",
-    "validation": "cross-validated",
-}
+_SUBSETS = {"male": "Men", "female": "Women", "all": "All"}
 
 
 def in_words(name: str) -> str:
     """A metric, subset or condition as a table shows it."""
-    return _WORDS.get(name, name)
+    term = MEASURES.get(name) or CONDITIONS.get(name)
+    return term.name if term else _SUBSETS.get(name, name)
 
 
 def spelled(labels: Mapping[str, object]) -> str:
@@ -58,7 +47,8 @@ class Result:
     def errors(self) -> int | None:
         """How many of its trials went wrong, if it is a plain count of them."""
         events = self.estimate.events
-        return self.estimate.n - events if events is not None and self.metric == "identification" else events
+        counts_successes = self.metric in ("identification", "named")
+        return self.estimate.n - events if events is not None and counts_successes else events
 
     @property
     def size(self) -> float:
@@ -108,13 +98,23 @@ class Heading:
 
     title: str
     text: Callable[[Result], str]
+    kind: Kind | None = None  # if the text is the code of such a term, which a table then gives by its plain name
 
 
-SYSTEM = Heading("System", lambda result: result.system)
+SYSTEM = Heading("System", lambda result: result.system, "system")
 SUBSET = Heading("Subset", lambda result: in_words(result.subset))
-CONDITION = Heading("Condition", lambda result: in_words(result.condition))
-METRIC = Heading("Metric", lambda result: in_words(result.metric))
-SETTING = Heading("Setting", lambda result: spelled(result.variant))
+CONDITION = Heading("Condition", lambda result: result.condition, "condition")
+METRIC = Heading("Metric", lambda result: result.metric, "measure")
+SETTING = Heading("Setting", lambda result: spelled(result.variant), "setting")
+
+
+@dataclass(frozen=True)
+class Original:
+    """The table of a paper that one of ours repeats."""
+
+    label: str  # the paper's number and the table's
+    corpora: Mapping[str, str]  # the paper's corpus, by the subset of our speakers that stands in for it
+    in_rows: bool = False  # each of the paper's rows stands above ours, and not each of its columns beside ours
 
 
 @dataclass(frozen=True)
@@ -127,6 +127,19 @@ class Pivot:
     down: Sequence[Heading]
     across: Sequence[Heading]
     note: str = ""
+    original: Original | None = None
+
+
+@dataclass(frozen=True)
+class Listing:
+    """A table of plain figures about systems or their parts, which are no error rates and have no intervals."""
+
+    name: str
+    title: str
+    note: str
+    kind: Kind  # of the terms that name the rows
+    rows: Mapping[str, Mapping[str, float]]  # by the term's code, and by the column's heading
+    digits: int = 2
 
 
 @dataclass(frozen=True)
@@ -138,3 +151,4 @@ class TimeTable:
     reference: str
     speakers: int  # as many as the paper had
     published: Mapping[str, float] = field(default_factory=dict)  # seconds, by system
+    original: Original | None = None

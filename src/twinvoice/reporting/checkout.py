@@ -37,3 +37,11 @@ def checkout_at(project: Path) -> Checkout | None:
         return Checkout(_git(project, "rev-parse", "HEAD"), clean=not changed and not added)
     except (OSError, subprocess.CalledProcessError):  # no git, or no commit yet
         return None
+
+
+def committed_text(project: Path, name: str) -> str | None:
+    """A file of the checkout as its last commit has it."""
+    try:
+        return _git(project, "show", f"HEAD:{name}")
+    except (OSError, subprocess.CalledProcessError):
+        return None

@@ -1,9 +1,9 @@
 Corpus: >-
-  AHUMADA and GAUDI need a signed licence, and PDA is a separate download with 11 speakers. LibriSpeech's men stand in
+  AHUMADA and GAUDI need a signed licence, and PDA is a separate download with 11 speakers. A corpus's men stand in
   for AHUMADA and its women for GAUDI; each subset is trained on its own speakers only.
 Segments: >-
-  Six of 9 s to train and ten of 6 s to test, from separate utterances. Paper 2 gives no split, so it uses the same
-  segments, resampled to its 11.025 kHz.
+  Six of 9 s to train and ten of 6 s to test, from separate utterances, as in paper 1; speechocean has too little
+  speech for that. Paper 2 gives no split, so it uses the same segments, resampled to its 11.025 kHz.
 MFCC: >-
   Paper 1 gives only the 12 dimensions. We use 26 mel filters on 25 ms frames. Whether c0 is one of the 12, and whether
   silence is removed, are readings. There is no mean subtraction: the first half of eq. 7 is the mean frame, which it would erase.
@@ -20,7 +20,7 @@ Twin SVM distance: >-
   Eq. 11 is a plain absolute value, though its text says perpendicular distance. Cross-validation prefers the
   equation, and 2 to the power -7 for the ridge that makes its dual solvable.
 Paper 1's SVM: >-
-  It may mean an SVM on the embedding or on frames. We run both, as svm and svm_frames. The second has a squared hinge
+  It may mean an SVM on the embedding or on frames. We run both. The second has a squared hinge
   loss and a Nystroem kernel approximation, on 400 frames a speaker.
 DT-CWT features: >-
   Paper 2 gives no levels, filters, framing or pooling. We take 7 levels, a short spectrum of every sub-band, its
@@ -28,7 +28,7 @@ DT-CWT features: >-
   silence removal are readings. Only the scaling is learned.
 RVM: >-
   One model for each speaker against the rest, with a linear or RBF kernel chosen by cross-validation. Past
-  6,000 training rows, which neither corpus has, only that many are candidate vectors. Eq. 9 prints a sum
+  6,000 training rows, which neither librispeech50 nor speechocean has, only that many are candidate vectors. Eq. 9 prints a sum
   sign for the covariance; we follow Tipping (2001) and Tipping and Faul (2003).
 Paper 2's baselines: >-
   It quotes them from other papers, some on other corpora. We run them on the same trials. The recipes follow those papers'
@@ -39,4 +39,4 @@ Verification scores: >-
 Thresholds: >-
   Fixed where FAR equals FRR on cross-validated training scores, before any test audio is scored.
 Time: >-
-  Paper 2 does not say what it timed, so extraction, training and scoring are given apart. Its MFCC row is our mfcc_gmm.
+  Paper 2 does not say what it timed, so extraction, training and scoring are given apart. Its MFCC row is our MFCC-GMM.

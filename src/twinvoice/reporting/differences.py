@@ -19,7 +19,7 @@ _KEYS = {
     "timings.csv": ("table", "system", "step", "speakers"),
     "readings.csv": ("claim", "reading", "corpus"),
 }
-_CELL_EDGE = re.compile(r" \| | & |</t[dh]><t[dh]>")
+_CELL_EDGE = re.compile(r" \| | & |</t[dh]><t[dh][^>]*>")
 _LONGEST = 60  # characters of a cell that are shown
 AnyRow = TypeVar("AnyRow", bound=Mapping[str, object])
 

@@ -7,9 +7,14 @@ from dataclasses import dataclass
 from pathlib import Path
 
 from twinvoice.params import load_yaml
+from twinvoice.reporting.cells import joined
+from twinvoice.reporting.conclusions import paper_heading
 from twinvoice.reporting.differences import line_differences, read_text
-from twinvoice.reporting.formats import Table
+from twinvoice.reporting.formats import Table, markdown_text
 from twinvoice.reporting.report import Report
+from twinvoice.reporting.sentences import finding_sentences, judgement
+from twinvoice.reporting.tables import glossary_table
+from twinvoice.reporting.verdicts import basis
 from twinvoice.schema import checked
 from twinvoice.storage import read_json
 
@@ -25,13 +30,28 @@ def project_of(folder: Path) -> Path | None:
     return folder.resolve().parents[1] if folder.resolve().parts[-2:] == PUBLISHED.parts else None
 
 
+def _findings(report: Report) -> str:
+    """Each verdict in words, as the page gives it."""
+    lines = [f"**The claims one by one.** {markdown_text(basis(report.verdicts, report.run.corpus))}"]
+    for study in report.papers:
+        lines += ["", f"{markdown_text(paper_heading(study))}:", ""]
+        for verdict in (each for each in report.verdicts if each.paper == study.paper and not each.repeat):
+            whose = " (our question)" if verdict.claim.source == "ours" else ""
+            words = joined([finding_sentences(verdict, report.glossary), judgement(verdict, report.glossary)], " ")
+            lines.append(f"- **{markdown_text(verdict.claim.text)}{whose}: {verdict.outcome}.** {markdown_text(words)}")
+    return "\n".join([*lines, ""])
+
+
 def quotable(report: Report) -> dict[str, str]:
-    """Markdown by name: the report's tables, and the open choices."""
+    """Markdown by name: the report's tables, its conclusions and findings, the glossary and the open choices."""
     tables = dict(report.tables)
+    used = report.glossary.in_order(term for table in tables.values() for term in table.terms)
+    tables["glossary"] = glossary_table([term for term in used if term.kind in ("system", "measure", "condition")])
     choices = [[topic, str(text)] for topic, text in load_yaml(Path(__file__).with_name("choices.yaml")).items()]
     caption = "The main reading is the default in params.yaml."
     tables["choices"] = Table("choices", "Open choices", caption, ["Topic", "Choice and reason"], choices)
-    return {name: table.markdown() for name, table in tables.items()}
+    prose = {"conclusions": "\n".join(each.markdown() for each in report.conclusions), "findings": _findings(report)}
+    return {name: table.markdown() for name, table in tables.items()} | prose
 
 
 @dataclass(frozen=True)
@@ -41,8 +61,10 @@ class Quotation:
     stop: int
 
 
-def _first_cell(row: str) -> str:
-    return row.strip("| ").partition("|")[0].strip()
+def _row_names(row: str) -> set[str]:
+    """What its first cell calls it. A system goes by its plain name, by its code, or by both."""
+    cell = row.strip("| ").partition("|")[0]
+    return {name.strip("`) ") for name in cell.split("(`")}
 
 
 class Document:
@@ -84,13 +106,14 @@ class Document:
     def _unmarked(self, tables: Mapping[str, str]) -> Iterator[tuple[int, str]]:
         """A table outside markers is known by its title, by its header, or by a row with an interval."""
         laid_out = [text.splitlines() for text in tables.values()]
-        titles = tuple(lines[0].partition(".** ")[0] + ".**" for lines in laid_out)
-        headers = {lines[2] for lines in laid_out}
-        row_names = {_first_cell(row) for lines in laid_out for row in lines[4:]}
+        titles = tuple(line.partition(".** ")[0] + ".**" for lines in laid_out for line in lines if line[:2] == "**")
+        grids = [rows for lines in laid_out if (rows := [line for line in lines if line.startswith("|")])]
+        headers = {rows[0] for rows in grids}
+        row_names = {name for rows in grids for row in rows[2:] for name in _row_names(row)}
         reported = False
         for number, line in self._prose.items():
             is_row = line.startswith("|")
-            is_result = is_row and _first_cell(line) in row_names and _INTERVAL.search(line)
+            is_result = is_row and _row_names(line) & row_names and _INTERVAL.search(line)
             if line.startswith(titles) or line in headers or is_result:
                 if not reported:
                     yield number, "a table of results stands outside <!-- table: NAME --> markers"

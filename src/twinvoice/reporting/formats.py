@@ -1,30 +1,21 @@
-"""A table of text, and its Markdown, CSV, LaTeX and HTML forms. In each of them text stays text."""
+"""A table, and its terminal, Markdown, CSV and LaTeX forms. In each of them text stays text."""
 
 import csv
-import html
 import io
 import re
 from collections.abc import Iterable, Sequence
 from dataclasses import dataclass
 
-MINUS = "\N{MINUS SIGN}"  # a spreadsheet takes a leading hyphen for a formula
+from twinvoice.evaluation.terms import Term
+from twinvoice.reporting.cells import MINUS, Amount, Cell, Name, Words, plain, terms_in
+
+LATEX_PACKAGES = r"\usepackage{booktabs,adjustbox}"
 _LATEX = {
     **{character: f"\\{character}" for character in "&%$#_{}"},
     **{"\\": r"\textbackslash{}", "~": r"\textasciitilde{}", "^": r"\textasciicircum{}", "|": r"\textbar{}"},
     **{"<": r"\textless{}", ">": r"\textgreater{}", "[": "{[}", "]": "{]}", "*": "{*}", MINUS: "$-$"},
 }
-
-
-def number(value: float, digits: int = 1) -> str:
-    return f"{round(value, digits) + 0.0:.{digits}f}".replace("-", MINUS)
-
-
-def with_interval(value: float, low: float, high: float, digits: int = 1, unit: str = "") -> str:
-    return f"{number(value, digits)}{unit} ({number(low, digits)} to {number(high, digits)})"
-
-
-class Name(str):
-    """Text that a user chose, such as a speaker's name."""
+_LONG = 40  # characters, past which LaTeX breaks a column's text into lines
 
 
 def spreadsheet_text(cell: str) -> str:
@@ -43,26 +34,69 @@ def csv_text(rows: Iterable[Iterable[object]]) -> str:
     return out.getvalue()
 
 
-def _one_line(text: str) -> str:
-    return " ".join(text.splitlines())
+def _csv_fields(cell: Cell) -> dict[str, object]:
+    """By what each adds to the column's heading. A term goes by its code, as in results.csv."""
+    if isinstance(cell, Amount):
+        digits = max(4, cell.digits or 0)
+        low, high = (round(end, digits) + 0 for end in cell.interval) if cell.interval else (None, None)
+        fields = {"": round(cell.value, digits) + 0, ", low": low, ", high": high}
+        return fields | {", errors": cell.errors, ", trials": cell.trials, ", unit": cell.unit.strip() or None}
+    if isinstance(cell, Term):
+        return {"": Name(cell.code)}
+    return {"": plain(cell) if isinstance(cell, tuple) else cell}
 
 
-def _latex(text: str) -> str:
-    return "".join(_LATEX.get(character, character) for character in _one_line(text))
+def _csv_columns(heading: Words, cells: Sequence[Cell]) -> list[list[object]]:
+    """One column of a table, with an interval's ends and the counts in columns of their own."""
+    fields = [_csv_fields(cell) for cell in cells]
+    endings = ("", ", low", ", high", ", errors", ", trials", ", unit")
+    filled = [ending for ending in endings if not ending or any(each.get(ending) is not None for each in fields)]
+    return [[plain(heading) + ending, *(each.get(ending) for each in fields)] for ending in filled]
 
 
-def _markdown(text: str) -> str:
-    return re.sub(r"([\\`*\[\]<>|&$~]|(?<![^\W_])_|_(?![^\W_]))", r"\\\1", _one_line(text))
+def _one_line(cell: Cell) -> str:
+    return " ".join(plain(cell).splitlines())
+
+
+def _latex(cell: Cell) -> str:
+    return "".join(_LATEX.get(character, character) for character in _one_line(cell))
+
+
+def _latex_heading(heading: Words) -> str:
+    """A line for each of its clauses, which keeps the column narrow."""
+    return r"\shortstack[l]{" + _latex(heading).replace(", ", r",\\") + "}"
+
+
+def markdown_text(cell: Cell) -> str:
+    return re.sub(r"([\\`*\[\]<>|&$~]|(?<![^\W_])_|_(?![^\W_]))", r"\\\1", _one_line(cell))
+
+
+def _markdown_cell(cell: Cell) -> str:
+    """A system also gets the name that commands know it by."""
+    if isinstance(cell, Term) and cell.kind == "system" and cell.name != cell.code:
+        return f"{markdown_text(cell)} (`{cell.code}`)"
+    return markdown_text(cell.text(with_count=True) if isinstance(cell, Amount) else cell)
 
 
 @dataclass(frozen=True)
 class Table:
     name: str
     title: str
-    caption: str
-    header: Sequence[str]
-    rows: Sequence[Sequence[str]]
+    caption: Words
+    header: Sequence[Words]
+    rows: Sequence[Sequence[Cell]]
+    keys: int = 1  # how many columns name a row
+    original: str = ""  # the paper's table that it repeats
+    topic: str = ""  # the heading that it stands under on the page
     corpus: str | None = None  # if it is not that of the report
+
+    @property
+    def full_title(self) -> str:
+        return f"{self.original}: {self.title}" if self.original else self.title
+
+    @property
+    def terms(self) -> list[Term]:
+        return terms_in([self.caption, *self.header, *(cell for row in self.rows for cell in row)])
 
     def _aligned(self, rows: list[list[str]]) -> list[list[str]]:
         widths = [max(3, *map(len, column)) for column in zip(*rows, strict=True)]
@@ -72,37 +106,38 @@ class Table:
     def text(self) -> str:
         """For a terminal."""
         rows = self._aligned([[_one_line(cell) for cell in row] for row in (self.header, *self.rows)])
-        return "\n".join([self.title, *("  ".join(row).rstrip() for row in rows), self.caption, ""])
+        return "\n".join([self.full_title, *("  ".join(row).rstrip() for row in rows), plain(self.caption), ""])
 
     def markdown(self) -> str:
-        rows = [[_markdown(cell) for cell in row] for row in (self.header, ["---"] * len(self.header), *self.rows)]
+        rows = [list(map(markdown_text, self.header)), ["---"] * len(self.header)]
+        rows += [list(map(_markdown_cell, row)) for row in self.rows]
         lines = [f"| {' | '.join(row)} |" for row in rows]
-        return "\n".join([f"**{_markdown(self.title)}.** {_markdown(self.caption)}", "", *lines, ""])
+        return "\n".join([f"**{markdown_text(self.full_title)}.** {markdown_text(self.caption)}", "", *lines, ""])
 
     def csv(self, corpus: str) -> str:
-        return csv_text([[*self.header, "Corpus"], *([*row, self.corpus or corpus] for row in self.rows)])
+        columns = [column for heading, *cells in self._columns() for column in _csv_columns(plain(heading), cells)]
+        columns.append(["Our corpus", *[self.corpus or corpus] * len(self.rows)])
+        return csv_text(zip(*columns, strict=True))
+
+    def _columns(self) -> list[tuple[Cell, ...]]:
+        return list(zip(self.header, *self.rows, strict=True))
 
     def latex(self) -> str:
-        """Needs the booktabs and adjustbox packages."""
-        header, *rows = (" & ".join(map(_latex, row)) + r" \\" for row in (self.header, *self.rows))
+        long = [any(len(plain(cell)) > _LONG for cell in cells) for _, *cells in self._columns()]
+        columns = "".join("p{18em}" if is_long else "l" for is_long in long)
         return "\n".join(
             [
+                f"% Needs {LATEX_PACKAGES}",
                 r"\begin{table}\centering",
-                rf"\caption{{{_latex(self.title)}. {_latex(self.caption)}}}",
-                r"\begin{adjustbox}{max width=\linewidth}",
-                rf"\begin{{tabular}}{{{'l' * len(self.header)}}}",
-                *(r"\toprule", header, r"\midrule", *rows, r"\bottomrule"),
+                rf"\caption{{{_latex(self.full_title)}. {_latex(self.caption)}}}\label{{tab:{self.name}}}",
+                r"\begin{adjustbox}{max width=\linewidth, max totalheight=0.8\textheight}",
+                rf"\begin{{tabular}}{{{columns}}}",
+                r"\toprule",
+                " & ".join(map(_latex_heading, self.header)) + r" \\",
+                r"\midrule",
+                *(" & ".join(map(_latex, row)) + r" \\" for row in self.rows),
+                r"\bottomrule",
                 r"\end{tabular}\end{adjustbox}",
                 "\\end{table}\n",
             ]
         )
-
-    def html(self) -> str:
-        def cell(tag: str, text: str) -> str:
-            marked = re.sub(r" (\(.* to .*\))$", r" <small>\1</small>", html.escape(text))
-            return f"<{tag}>{marked}</{tag}>"
-
-        rows = (
-            "".join(cell("td" if n else "th", text) for text in row) for n, row in enumerate((self.header, *self.rows))
-        )
-        return "<table>\n" + "".join(f"<tr>{row}</tr>\n" for row in rows) + "</table>"

@@ -6,7 +6,8 @@ from twinvoice.evaluation.results import in_words
 from twinvoice.evaluation.scores import Scores
 from twinvoice.evaluation.stored_run import StoredRun
 from twinvoice.metrics.intervals import Estimate
-from twinvoice.reporting.formats import Table, number, with_interval
+from twinvoice.reporting.cells import number, with_interval
+from twinvoice.reporting.formats import Table
 from twinvoice.reporting.trial_list import has_scores, system_scores
 
 _ERRORS = ("eer", "far", "frr")

@@ -6,6 +6,7 @@ from dataclasses import replace
 from functools import cached_property
 from pathlib import Path
 
+from twinvoice.evaluation.evidence import CorpusFacts
 from twinvoice.evaluation.job import Labels
 from twinvoice.evaluation.results import Result, TimeTable, where
 from twinvoice.evaluation.stored_run import StoredRun
@@ -13,11 +14,15 @@ from twinvoice.evaluation.timing import Times
 from twinvoice.evaluation.verdicts import Verdict, in_each_reading
 from twinvoice.parallel import each
 from twinvoice.reporting import tables
+from twinvoice.reporting.conclusions import Conclusion, conclusion
 from twinvoice.reporting.formats import Table
+from twinvoice.reporting.pivots import pivot_table
 from twinvoice.reporting.rows import Row, percentages, result_row, rows_to_csv, timing_rows
-from twinvoice.reporting.verdicts import reading_rows, verdict_rows, verdict_tables
+from twinvoice.reporting.verdict_tables import verdict_tables
+from twinvoice.reporting.verdicts import reading_rows, verdict_rows
 from twinvoice.storage import write_text
 from twinvoice.studies.design import StudyDesign
+from twinvoice.studies.glossary import Glossary
 from twinvoice.studies.others import EVERY_SYSTEM
 from twinvoice.studies.readings import Selection, selections
 from twinvoice.studies.registry import studies
@@ -39,8 +44,16 @@ _METRICS = ("identification", "eer", "far", "frr")
 class Report:
     def __init__(self, folder: Path) -> None:
         self.folder, self.run, self.studies = folder, StoredRun.load(folder), studies()
-        corpus = self.run.corpus
-        self.source = f"Corpus: {corpus.label}, not the papers' own. {corpus.caveat}".strip()
+        self.glossary = Glossary(term for study in self.studies for term in study.terms)
+
+    @property
+    def papers(self) -> list[StudyDesign]:
+        return [study for study in self.studies if study.paper]
+
+    @property
+    def corpora(self) -> list[CorpusFacts]:
+        """Its own, and then any that confirms it."""
+        return [self.run.corpus, *(report.run.corpus for report in self.confirming)]
 
     @cached_property
     def confirming(self) -> list["Report"]:
@@ -73,9 +86,13 @@ class Report:
         return sorted(found, key=lambda verdict: verdict.repeat)
 
     @cached_property
-    def notes(self) -> list[str]:
+    def conclusions(self) -> list[Conclusion]:
+        """One for each paper."""
+        return [conclusion(study, self.verdicts, self.run.corpus, self.glossary) for study in self.papers]
+
+    def notes(self, study: StudyDesign) -> list[str]:
         runs = [self.run, *(report.run for report in self.confirming)]
-        return [note for study in self.studies for run in runs for note in study.notes(run)]
+        return [note for run in runs for note in study.notes(run)]
 
     @cached_property
     def selections(self) -> list[Selection]:
@@ -97,7 +114,7 @@ class Report:
         corpus = self.run.corpus
         files = {
             "results.csv": [result_row(result) for result in self.results if not result.is_difference],
-            "verdicts.csv": verdict_rows(self.verdicts, corpus),
+            "verdicts.csv": verdict_rows(self.verdicts, corpus, self.glossary),
             "timings.csv": [
                 row for table, measured in self._times for times in measured for row in timing_rows(table, times)
             ],
@@ -108,27 +125,37 @@ class Report:
             name: [row | {"corpus": row.get("corpus", corpus.label)} for row in rows] for name, rows in files.items()
         }
 
+    def _tables_of(self, study: StudyDesign) -> Iterator[Table]:
+        corpus = self.run.corpus
+        yield from (pivot_table(pivot, corpus, self.glossary) for pivot in study.tables(self.results) if pivot.results)
+        for table, measured in self._times:
+            if table is study.time_table:
+                yield from tables.time_tables(table, measured, corpus, self.glossary)
+        yield from (tables.listing_table(listing, corpus, self.glossary) for listing in study.listings(self.run))
+
+    def _tables_of_claims(self) -> Iterator[Table]:
+        literal = {study.paper: self.literal(study.paper) for study in self.studies}
+        notes = [note for study in self.studies for note in self.notes(study)]
+        yield from verdict_tables(self.verdicts, self.corpora, notes, literal, self.glossary)
+        yield tables.selection_table(self.selections, self.run.corpus, self.glossary)
+        yield tables.chosen_table(self.run, self.glossary)
+
+    def _repeated_on(self, other: "Report") -> Iterator[Table]:
+        """The second corpus's tables are ours alone, so none takes the title of a paper's."""
+        label = other.run.corpus.label
+        for table in (other.tables[name] for name in _SHOWN_FOR_BOTH if name in other.tables):
+            name, title = f"{CONFIRMING}_{table.name}", f"{table.title}, on {label}"
+            yield replace(table, name=name, title=title, original="", topic=f"On {label}", corpus=label)
+
     @cached_property
     def tables(self) -> dict[str, Table]:
         """By name. A table for which the run has no rows is left out."""
-        pivots = [pivot for study in self.studies for pivot in study.tables(self.results) if pivot.results]
-        literal = {study.paper: self.literal(study.paper) for study in self.studies}
-        made = [
-            *verdict_tables(self.verdicts, self.run.corpus, self.notes, literal),
-            *(tables.pivot_table(pivot, self.source) for pivot in pivots),
-            *(tables.time_table(table, measured, self.source) for table, measured in self._times),
-            tables.selection_table(self.selections, self.source),
-            tables.chosen_table(self.run, self.source),
-            tables.confusions_table(self.run, self.source),
-        ]
-        for report in self.confirming:
-            repeated = (report.tables[name] for name in _SHOWN_FOR_BOTH if name in report.tables)
-            label = report.run.corpus.label
-            made += [
-                replace(each, name=f"{CONFIRMING}_{each.name}", title=f"{each.title}, on {label}", corpus=label)
-                for each in repeated
-            ]
-        return {table.name: table for table in made if table.rows}
+        made = [replace(table, topic=study.topic) for study in self.studies for table in self._tables_of(study)]
+        made.append(replace(tables.confusions_table(self.run, self.glossary), topic=self.studies[-1].topic))
+        made += [replace(table, topic="Claims, readings and chosen settings") for table in self._tables_of_claims()]
+        made += [table for other in self.confirming for table in self._repeated_on(other)]
+        papers_first = sorted(made, key=lambda table: (not table.original, table.original))
+        return {table.name: table for table in papers_first if table.rows}
 
     def _metrics(self) -> str:
         """What `dvc metrics show` reads."""

@@ -13,7 +13,8 @@ from twinvoice.evaluation.evidence import evidence_path, read_evidence
 from twinvoice.evaluation.scores import Scores
 from twinvoice.evaluation.stored_run import StoredRun
 from twinvoice.metrics.detection import Trials
-from twinvoice.reporting.formats import Name, csv_text, spreadsheet_text
+from twinvoice.reporting.cells import Name
+from twinvoice.reporting.formats import csv_text, spreadsheet_text
 from twinvoice.schema import unknown
 
 COLUMNS = ("files", "start", "end", "speaker", "identified", "score")

@@ -1,18 +1,16 @@
-"""Verdicts in words, as rows of verdicts.csv and readings.csv, and as tables."""
+"""Verdicts as the rows of verdicts.csv and readings.csv."""
 
-from collections.abc import Iterator, Mapping, Sequence
-from dataclasses import replace
+from collections.abc import Sequence
 
-from twinvoice.evaluation.claims import FAILS, HOLDS, INCONCLUSIVE, Claim, Finding
+from twinvoice.evaluation.claims import FAILS, HOLDS, Claim, Finding
 from twinvoice.evaluation.evidence import CorpusFacts
 from twinvoice.evaluation.job import Labels
 from twinvoice.evaluation.results import spelled
-from twinvoice.evaluation.verdicts import DEPENDS, Verdict
-from twinvoice.reporting.formats import Table, number, with_interval
+from twinvoice.evaluation.verdicts import Verdict
+from twinvoice.reporting.rounding import margin_amount
 from twinvoice.reporting.rows import Row
-
-_UNITS = {"points": " points", "percent": "%", "ratio": " times", "dB": " dB"}
-_QUESTIONS = {"figure": "Own figure", "ranking": "Ranking", "property": "Property"}
+from twinvoice.reporting.sentences import reason
+from twinvoice.studies.glossary import Glossary
 
 
 def figures(claim: Claim, finding: Finding) -> tuple[float, float, float]:
@@ -22,27 +20,8 @@ def figures(claim: Claim, finding: Finding) -> tuple[float, float, float]:
     return claim.shown(estimate.value), claim.shown(low), claim.shown(high)
 
 
-def _digits(claim: Claim, *values: float) -> int:
-    """Enough that rounding moves no value onto the margin."""
-    margin, least = (
-        claim.shown(claim.margin),
-        {"ratio": 2, "percent": 2 if claim.needs == "below" else 1, "dB": 0}.get(claim.unit, 1),
-    )
-    return next((n for n in range(least, 4) if all(v == margin or round(v, n) != round(margin, n) for v in values)), 4)
-
-
-def _amount(claim: Claim, value: float) -> str:
-    return number(claim.shown(value), _digits(claim)) + _UNITS[claim.unit]
-
-
-def effect(claim: Claim, finding: Finding) -> str:
-    value, low, high = figures(claim, finding)
-    digits, unit = _digits(claim, low, high), _UNITS[claim.unit]
-    return number(value, digits) + unit if low == high else with_interval(value, low, high, digits, unit)
-
-
 def needs(claim: Claim) -> str:
-    return f"{claim.needs} {_amount(claim, claim.margin)}"
+    return f"{claim.needs} {margin_amount(claim).figure}"
 
 
 def tally(verdict: Verdict) -> str:
@@ -51,55 +30,9 @@ def tally(verdict: Verdict) -> str:
     return f"{verdict.count(HOLDS)} hold and {verdict.count(FAILS)} fail, of {len(verdict.readings)}"
 
 
-def _decided_by(verdict: Verdict) -> str:
-    if verdict.corpora_disagree:
-        return (
-            "The corpus decides it: it "
-            + " and ".join(f"{f.outcome} on {name}" for name, f in verdict.main.items())
-            + "."
-        )
-    key, parts = verdict.deciding_choice, []
-    assert key
-    for value in verdict.support_by(key):
-        some = [(labels, finding) for labels, finding in verdict.readings if labels[key] == value]
-        parts.append(f"with {spelled({key: value})}, {tally(replace(verdict, readings=some))}")
-    return f"The choice that matters most is {key}: {'; '.join(parts)}."
-
-
-def _ruled_out(verdict: Verdict) -> str:
-    parts = []
-    for corpus, finding in verdict.main.items():
-        low, high = (_amount(verdict.claim, end) for end in finding.effect.estimate.interval)
-        parts.append(f"{corpus} rules out less than {low} and more than {high}")
-    return f"In the main reading, {'; '.join(parts)}."
-
-
-def _papers_gap(verdict: Verdict) -> str:
-    places: dict[str, list[str]] = {}
-    for corpus, finding in verdict.main.items():
-        if finding.effect.paper is not None:
-            side = "above" if finding.effect.paper > finding.effect.estimate.value else "below"
-            side = "inside" if finding.admits_paper else side
-            places.setdefault(_amount(verdict.claim, finding.effect.paper), []).append(
-                f"{side} the interval on {corpus}"
-            )
-    return " ".join(f"The paper's {amount} is {' and '.join(sides)}." for amount, sides in places.items())
-
-
-def reason(verdict: Verdict) -> str:
-    """What a verdict depends on, what an inconclusive one rules out, and where the paper's own effect lies."""
-    parts = []
-    if verdict.outcome == DEPENDS:
-        parts.append(_decided_by(verdict))
-    if verdict.outcome == INCONCLUSIVE:
-        sides = [f"{each.outcome} on {name}" for name, each in verdict.main.items() if each.outcome != INCONCLUSIVE]
-        if sides:
-            parts.append(f"The main reading {' and '.join(sides)}, but under half of the readings agree.")
-        parts.append(_ruled_out(verdict))
-    parts.append(_papers_gap(verdict))
-    if verdict.claim.timed:
-        parts.append("It depends on the implementation.")
-    return " ".join(filter(None, parts))
+def gives_verdicts(verdicts: Sequence[Verdict], corpus: CorpusFacts) -> bool:
+    """Whether they are verdicts on the papers, and not only results in one reading or on made-up voices."""
+    return any(verdict.readings for verdict in verdicts) and not corpus.is_synthetic
 
 
 def basis(verdicts: Sequence[Verdict], corpus: CorpusFacts) -> str:
@@ -107,8 +40,8 @@ def basis(verdicts: Sequence[Verdict], corpus: CorpusFacts) -> str:
     if corpus.is_synthetic:
         return "Synthetic voices exercise the pipeline, and allow no conclusion about the papers."
     if not any(verdict.readings for verdict in verdicts):
-        return "Each is the result in the main reading on this corpus alone, and not a verdict on the paper."
-    return f"Each weighs the main reading on each corpus, and every reading on {corpus.label}."
+        return "Each outcome is that of the main reading on this corpus alone, and not a verdict on the paper."
+    return f"Each verdict weighs the main reading on each corpus, and every reading on {corpus.label}."
 
 
 def _finding_cells(claim: Claim, finding: Finding) -> Row:
@@ -124,7 +57,7 @@ def _finding_cells(claim: Claim, finding: Finding) -> Row:
     }
 
 
-def verdict_rows(verdicts: Sequence[Verdict], corpus: CorpusFacts) -> list[Row]:
+def verdict_rows(verdicts: Sequence[Verdict], corpus: CorpusFacts, glossary: Glossary) -> list[Row]:
     others = dict.fromkeys(name for verdict in verdicts for name in verdict.main if name != corpus.label)
     rows = []
     for verdict in verdicts:
@@ -143,7 +76,7 @@ def verdict_rows(verdicts: Sequence[Verdict], corpus: CorpusFacts) -> list[Row]:
             finding = verdict.main.get(name)
             cells = {"main_verdict": finding.outcome} | _finding_cells(claim, finding) if finding else {}
             row |= {f"{name}_{key}": cells.get(key) for key in own}
-        rows.append(row | {"reason": reason(verdict)})
+        rows.append(row | {"reason": reason(verdict, glossary)})
     return rows
 
 
@@ -169,54 +102,3 @@ def reading_rows(verdict: Verdict, literal: Labels | None) -> list[Row]:
         reading_row(verdict.paper, verdict.claim, reading, finding, literal) | {"corpus": corpus}
         for reading, finding, corpus in found
     ]
-
-
-def _outcome_and_effect(claim: Claim, finding: Finding | None) -> str:
-    return f"{finding.outcome}: {effect(claim, finding)}" if finding else "n/a"
-
-
-def _literal_table(verdicts: Sequence[Verdict], literal: Mapping[int, Labels | None], source: str) -> Table:
-    body = [
-        [str(verdict.paper), verdict.claim.text, finding.effect.comparison, _outcome_and_effect(verdict.claim, finding)]
-        for verdict in verdicts
-        for reading, finding in verdict.readings
-        if is_literal(reading, literal[verdict.paper])
-    ]
-    settings = " ".join(f"For paper {paper} that is {spelled(each)}." for paper, each in literal.items() if each)
-    header = ["Paper", "Claim", "Comparison", "Result"]
-    return Table("literal", "The claims in the reading nearest to the bare text", f"{settings} {source}", header, body)
-
-
-def verdict_tables(
-    verdicts: Sequence[Verdict], corpus: CorpusFacts, notes: Sequence[str], literal: Mapping[int, Labels | None]
-) -> Iterator[Table]:
-    first = [verdict for verdict in verdicts if not verdict.repeat]
-    corpora = list(dict.fromkeys(name for verdict in first for name in verdict.main))
-    is_verdict = any(verdict.readings for verdict in first) and not corpus.is_synthetic
-    title, column = ("Verdicts", "Verdict") if is_verdict else ("The claims in the main reading", "Result")
-    source = f"Corpus: {' and '.join(corpora)}, not the papers' own."
-    caption = (
-        f"{basis(first, corpus)} An effect is that of the main reading, with its paired 95% interval; of several "
-        f"comparisons, the least favourable. Questions that are ours count neither for nor against a paper. {source}"
-    )
-    lines = []
-    for verdict in first:
-        claim = verdict.claim
-        line = {"Paper": str(verdict.paper), "Claim": claim.text, "Question": _QUESTIONS[claim.question]}
-        line |= {"Source": claim.source, "Section": claim.section, column: verdict.outcome, "Readings": tally(verdict)}
-        line |= {"Comparison": verdict.finding.effect.comparison, "Needs": needs(claim)}
-        line |= {name: effect(claim, verdict.main[name]) if name in verdict.main else "n/a" for name in corpora}
-        lines.append(line | {"Remarks": reason(verdict)})
-    brief = ["Paper", "Claim", "Source", column, *(["Readings"] if is_verdict else []), "Needs", *corpora]
-    for name, header in ("verdicts", list(lines[0]) if lines else []), ("verdicts_brief", brief):
-        yield Table(name, title, " ".join([caption, *notes]), header, [[line[key] for key in header] for line in lines])
-    yield _literal_table(first, literal, f"Corpus: {corpus.label}, not the papers' own.")
-    repeats = sorted({verdict.repeat for verdict in verdicts})
-    by_seed = {(each.claim.name, each.repeat): each.finding for each in verdicts}
-    body = [
-        [claim.text, *(_outcome_and_effect(claim, by_seed.get((claim.name, repeat))) for repeat in repeats)]
-        for claim in (verdict.claim for verdict in verdicts if verdict.repeat == 1)
-    ]
-    header = ["Claim", *(f"Seed + {repeat}" for repeat in repeats)]
-    caption = f"Each effect has its paired 95% interval. Corpus: {corpus.label}, not the papers' own."
-    yield Table("verdicts_by_seed", "The main reading under other seeds", caption, header, body)

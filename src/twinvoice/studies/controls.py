@@ -5,10 +5,11 @@ from collections.abc import Iterator, Sequence
 import numpy as np
 
 from twinvoice.evaluation.job import Job
-from twinvoice.evaluation.results import CONDITION, METRIC, SYSTEM, Pivot, Result, results_of, where
+from twinvoice.evaluation.results import CONDITION, METRIC, SYSTEM, Pivot, Result, in_words, results_of, where
 from twinvoice.evaluation.scores import Scores
 from twinvoice.evaluation.stages import CORE_CONDITIONS
 from twinvoice.evaluation.stored_run import StoredRun
+from twinvoice.evaluation.terms import Term
 from twinvoice.features.cepstra import Mfcc
 from twinvoice.studies.design import StudyDesign, identification_results
 from twinvoice.studies.factory import JobFactory
@@ -16,7 +17,12 @@ from twinvoice.systems.description import Chain, System
 from twinvoice.systems.frame_back_ends import Gmm
 from twinvoice.systems.inputs import SystemInput
 
-_QUIET = "quiet_frames"
+_QUIET = Term(
+    "system",
+    "quiet_frames",
+    "Pauses alone",
+    "A control: a Gaussian mixture of 4 components on the MFCC of only the quietest tenth of the frames.",
+)
 
 
 def _same_speakers(run: StoredRun, job: Scores) -> Iterator[Result]:
@@ -40,12 +46,14 @@ def _gain_over_gmm(run: StoredRun, best: Scores, gmm: Scores) -> Iterator[Result
 
 class Controls(StudyDesign):
     name = "controls"
+    topic = "Controls: the voice or the recording?"
+    terms = (_QUIET,)
 
     def jobs(self, factory: JobFactory) -> Iterator[Job]:
         if factory.settings.include is None:
             chain = Chain(SystemInput(Mfcc(silence="alone")), Gmm(components=4, seed=factory.settings.seed))
             yield Job(
-                system=_QUIET,
+                system=_QUIET.code,
                 purpose="control",
                 description=System((chain,)),
                 speakers=factory.everyone,
@@ -64,20 +72,21 @@ class Controls(StudyDesign):
 
     def tables(self, results: Sequence[Result]) -> Iterator[Pivot]:
         title = "Identification from the quietest tenth of the frames alone"
-        note = "A GMM of 4 components on MFCC. Whatever it gets above chance, the pauses give away."
+        note = "Whatever it gets above chance, the pauses give away."
         yield Pivot("controls", title, where(results, "controls"), [SYSTEM], [CONDITION], note)
         title, note = "Matched and cross-chapter identification of the same speakers", "The difference is paired."
         yield Pivot("same_speakers", title, where(results, "same_speakers"), [SYSTEM], [CONDITION], note)
         gains = where(results, "best_against_gmm")
         tied = [
-            CONDITION.text(each)
+            in_words(each.condition)
             for each in where(gains, "best_against_gmm", metric="identification")
             if each.estimate.interval[0] <= 0
         ]
-        note = "Paired, and positive where best is better."
+        note = "Paired, and positive where ours is better."
         if tied:
             note += f" It identifies no better than a plain GMM, as far as these trials show, in: {', '.join(tied)}."
-        yield Pivot("best_against_gmm", "What best gains over gmm", gains, [CONDITION], [METRIC], note)
+        title = "What our best system gains over the GMM"
+        yield Pivot("best_against_gmm", title, gains, [CONDITION], [METRIC], note)
 
 
 STUDY = Controls()

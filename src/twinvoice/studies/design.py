@@ -1,15 +1,17 @@
 """What a study has to say about itself. Everything has a default, so a new one states only what it has."""
 
 from collections.abc import Iterator, Sequence
+from dataclasses import dataclass
 
 import numpy as np
 
 from twinvoice.evaluation.claims import Claim
 from twinvoice.evaluation.job import Job
-from twinvoice.evaluation.results import Pivot, Result, TimeTable, results_of
+from twinvoice.evaluation.results import Listing, Pivot, Result, TimeTable, results_of
 from twinvoice.evaluation.scores import Scores
 from twinvoice.evaluation.stages import CORE_CONDITIONS
 from twinvoice.evaluation.stored_run import StoredRun
+from twinvoice.evaluation.terms import Term
 from twinvoice.evaluation.timing import TimingJob
 from twinvoice.studies.factory import JobFactory
 from twinvoice.studies.readings import OpenChoices
@@ -43,13 +45,33 @@ def system_results(run: StoredRun, job: Scores, table: str = "conditions") -> It
             yield from results_of(again, "seeds", "matched", figures, variant={"repeat": repeat})
 
 
+@dataclass(frozen=True, kw_only=True)
+class About:
+    """How a report introduces a paper."""
+
+    authors: str
+    title: str
+    origin: str  # the rest of its citation
+    method: str  # in a few words
+    proposal: str  # a sentence or two on what it does
+    speech: str  # a sentence on its corpus, and why we use another
+    leading_claim: str = ""  # the name of the claim whose figures its conclusion gives
+
+
 class StudyDesign:
     name = ""  # also names its stage `time_<name>`, if it times anything
     paper = 0  # its number, if it replicates one
+    about: About | None = None
+    terms: Sequence[Term] = ()  # plain names and definitions of its systems, parts and settings
     systems: Sequence[str] = ()  # entries of `systems` in params.yaml; each belongs to one study
     claims: Sequence[Claim] = ()
     time_table: TimeTable | None = None
     open_choices: OpenChoices | None = None
+
+    @property
+    def topic(self) -> str:
+        """The heading over its further tables."""
+        return f"More on paper {self.paper}" if self.paper else "More on our own systems"
 
     def jobs(self, factory: JobFactory) -> Iterator[Job]:
         """What to train and score, for those of its systems that are included."""
@@ -96,4 +118,8 @@ class StudyDesign:
 
     def tables(self, results: Sequence[Result]) -> Iterator[Pivot]:
         """Laid out from the results of all studies. A table with no results is left out."""
+        return iter(())
+
+    def listings(self, run: StoredRun) -> Iterator[Listing]:
+        """Tables of what it measured besides errors and times. One with no rows is left out."""
         return iter(())

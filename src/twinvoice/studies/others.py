@@ -15,6 +15,7 @@ EVERY_SYSTEM = ("conditions", "improved")  # the tables of results.csv that hold
 
 class OtherSystems(StudyDesign):
     name = "others"
+    topic = "All systems side by side"
 
     def __init__(self, taken: Collection[str]) -> None:
         self.taken = taken
@@ -32,8 +33,7 @@ class OtherSystems(StudyDesign):
             where(results, *EVERY_SYSTEM, condition=CORE_CONDITIONS, metric=m) for m in ("identification", "eer")
         )
         title = "Every system on matched and on cross-chapter speech"
-        note = "Cross-chapter speech comes from other recordings."
-        yield Pivot("headline", title, rates + errors, [SYSTEM], [METRIC, CONDITION], note)
+        yield Pivot("headline", title, rates + errors, [SYSTEM], [METRIC, CONDITION])
         core = where(results, "conditions", condition=(*CORE_CONDITIONS, "strangers"))
         own = [result for result in core if result.system not in self.taken]
         yield Pivot("others", "Your own systems", own, [SYSTEM, CONDITION], [METRIC])

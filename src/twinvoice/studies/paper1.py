@@ -6,7 +6,7 @@ from functools import partial
 from itertools import product
 from math import ceil
 
-from twinvoice.evaluation.claims import Claim, Effect
+from twinvoice.evaluation.claims import Claim, Effect, Wording
 from twinvoice.evaluation.job import Batch, Job, Labels
 from twinvoice.evaluation.results import (
     CONDITION,
@@ -14,6 +14,7 @@ from twinvoice.evaluation.results import (
     SUBSET,
     SYSTEM,
     Heading,
+    Original,
     Pivot,
     Result,
     TimeTable,
@@ -22,11 +23,12 @@ from twinvoice.evaluation.results import (
     where,
 )
 from twinvoice.evaluation.stored_run import StoredRun
+from twinvoice.evaluation.terms import terms
 from twinvoice.evaluation.timing import TimedSystem, TimingJob
 from twinvoice.metrics.intervals import Estimate
 from twinvoice.schema import checked, section
 from twinvoice.studies.comparisons import gain, speed_up
-from twinvoice.studies.design import StudyDesign, identification_results
+from twinvoice.studies.design import About, StudyDesign, identification_results
 from twinvoice.studies.factory import JobFactory
 from twinvoice.studies.named_sweeps import Values, sweep_axes
 from twinvoice.studies.readings import OpenChoices, crossing
@@ -42,10 +44,59 @@ TABLE_I = {
     "svm_frames": {"male": 83.2, "female": 84.8, "all": 84.0},
     "gmm": {"male": 99.2, "female": 97.2, "all": 98.4},
 }
+_ORIGINAL = Original(
+    "Paper 1, Table I", {"male": "AHUMADA", "female": "GAUDI", "all": "AHUMADA and GAUDI"}, in_rows=True
+)
 SPEAKERS = 50
 ALMOST_AS_GOOD = 0.062  # the gap between GMM and Twin SVM in the paper's own table
 FALLS_SLOWLY = 0.05
 FEW_SEGMENTS = 1
+
+ABOUT = About(
+    authors="Hanhan Cong, Chengfu Yang and Xiaorong Pu",
+    title="Efficient Speaker Recognition based on Multi-class Twin Support Vector Machines and GMMs",
+    origin="University of Electronic Science and Technology of China, Chengdu",
+    method="Twin SVM",
+    proposal=(
+        "It sums up each segment of speech with a Gaussian mixture model (GMM), names the speaker with a twin support "
+        "vector machine (Twin SVM), and compares that with an ordinary SVM and with a GMM alone."
+    ),
+    speech="Paper 1 used 25 men of the corpus AHUMADA and 25 women of GAUDI, both of which need a signed licence.",
+    leading_claim="twsvm_near_gmm",
+)
+_SYSTEM_TERMS = terms(
+    "system",
+    twsvm=(
+        "Twin SVM",
+        "Paper 1's system. A Gaussian mixture is fitted to a segment's MFCC, and its weighted means and variances "
+        "are the embedding. A twin support vector machine lays a plane through each speaker's embeddings and away "
+        "from the others', and the nearest plane names the speaker.",
+    ),
+    svm=(
+        "SVM on embeddings",
+        "One way to read paper 1's SVM baseline: an ordinary support vector machine for each speaker against the "
+        "rest, on the same kind of embedding as the Twin SVM.",
+    ),
+    svm_frames=(
+        "SVM on frames",
+        "The other way to read paper 1's SVM baseline: support vector machines on single MFCC frames, whose scores "
+        "are averaged over the segment.",
+    ),
+    gmm=(
+        "GMM",
+        "Paper 1's other baseline: a Gaussian mixture model of each speaker's MFCC frames. The model under which a "
+        "segment is likeliest names the speaker.",
+    ),
+    twsvm_osqp=("Twin SVM with OSQP", "The Twin SVM, trained by the general solver OSQP in place of our own."),
+    svm_osqp=("SVM with OSQP", "The SVM on embeddings, trained by the general solver OSQP in place of LIBSVM."),
+)
+_SETTING_TERMS = terms(
+    "setting",
+    epsilon=("ridge", "The small constant that makes the Twin SVM's equations solvable. Paper 1 gives none."),
+    distance=("distance", "From a Twin SVM's plane: the absolute value of paper 1's eq. 11, or perpendicular."),
+    planes=("planes", "Whether the Twin SVM uses only each speaker's own plane, or both planes of the pair."),
+    training_segments=("training segments", "How few training segments a speaker is left with."),
+)
 
 OPEN_CHOICES = OpenChoices(
     "readings_paper1",
@@ -126,7 +177,8 @@ def _at_papers_size(run: StoredRun) -> tuple[int, Estimate]:
 
 def _own_figure(run: StoredRun) -> list[Effect]:
     count, rate = _at_papers_size(run)
-    return [Effect(f"twsvm among {count} speakers", rate, TABLE_I["twsvm"]["all"] / 100)]
+    wording = Wording(f"the share that {{A}} identifies among {count} speakers is {{a}}", ["twsvm"])
+    return [Effect(f"twsvm among {count} speakers", rate, TABLE_I["twsvm"]["all"] / 100, wording)]
 
 
 def _against(rival: str, run: StoredRun) -> list[Effect]:
@@ -141,13 +193,22 @@ def _gmm_degrades_faster(run: StoredRun) -> list[Effect]:
             run.find("training_size", system, segments=count)
         )
 
-    return [Effect(f"loss with {count} training segment(s), gmm minus twsvm", loss("gmm") - loss("twsvm"))]
+    losses = loss("gmm"), loss("twsvm")
+    sentence = (
+        f"going from {run.corpus.train_count} training segments to {count} costs {{A}} {{a}} of the test segments "
+        "and {B} {b}"
+    )
+    wording = Wording(sentence, ("gmm", "twsvm"), [each.value for each in losses])
+    return [Effect(f"loss with {count} training segment(s), gmm minus twsvm", losses[0] - losses[1], wording=wording)]
 
 
 def _fall_with_size(run: StoredRun) -> list[Effect]:
     """Fig. 5 adds test segments. More for one model cannot change its mean rate, so they are those of more people."""
     (count, rate), few = _at_papers_size(run), run.find("speaker_count", "twsvm")
-    return [Effect(f"{count} minus {few.variant['speakers']} speakers", rate - run.identification(few))]
+    fewer, among_few = few.variant["speakers"], run.identification(few)
+    sentence = f"{{A}} identifies {{a}} among {count} speakers and {{b}} among {fewer}"
+    wording = Wording(sentence, ["twsvm"], (rate.value, among_few.value))
+    return [Effect(f"{count} minus {fewer} speakers", rate - among_few, wording=wording)]
 
 
 def _trains_faster(ours: str, rival: str, run: StoredRun) -> list[Effect]:
@@ -156,13 +217,19 @@ def _trains_faster(ours: str, rival: str, run: StoredRun) -> list[Effect]:
 
 def _gmm_step_helps(run: StoredRun) -> list[Effect]:
     plain = run.identification(run.find("ablation", "twsvm", components=1))
-    return [Effect("twsvm minus twsvm with one component", run.identification(run.main("twsvm")) - plain)]
+    mixed = run.identification(run.main("twsvm"))
+    sentence = "{A} identifies {a} with a mixture and {b} with one Gaussian"
+    wording = Wording(sentence, ["twsvm"], (mixed.value, plain.value))
+    return [Effect("twsvm minus twsvm with one component", mixed - plain, wording=wording)]
 
 
 CLAIMS = (
     Claim(
         name="twsvm_reaches_figure",
         text="Twin SVM identifies at least the paper's 92.2%",
+        topic="its published rate",
+        tables=["paper1_table1", "speaker_count"],
+        figure="against_published",
         section="IV, Table I",
         question="figure",
         effects=_own_figure,
@@ -172,18 +239,27 @@ CLAIMS = (
     Claim(
         name="twsvm_beats_svm",
         text="Twin SVM beats the SVM on embeddings",
+        topic="its lead over an SVM on embeddings",
+        tables=["paper1_table1"],
+        figure="against_published",
         section="IV, Table I",
         effects=partial(_against, "svm"),
     ),
     Claim(
         name="twsvm_beats_svm_frames",
         text="Twin SVM beats the SVM on frames",
+        topic="its lead over an SVM on frames",
+        tables=["paper1_table1"],
+        figure="against_published",
         section="IV, Table I",
         effects=partial(_against, "svm_frames"),
     ),
     Claim(
         name="twsvm_near_gmm",
         text="Twin SVM is almost as good as the GMM",
+        topic="its closeness to the GMM",
+        tables=["paper1_table1"],
+        figure="against_published",
         section="IV, Table I",
         effects=partial(_against, "gmm"),
         margin=-ALMOST_AS_GOOD,
@@ -191,6 +267,9 @@ CLAIMS = (
     Claim(
         name="gmm_degrades_faster",
         text="The GMM degrades faster with fewer training segments",
+        topic="its advantage with little training speech",
+        tables=["training_size"],
+        figure="training_and_width",
         section="IV",
         effects=_gmm_degrades_faster,
         further_choices={"training_segments": (1, 2, 3)},
@@ -198,6 +277,9 @@ CLAIMS = (
     Claim(
         name="slow_fall_speakers",
         text="The rate falls slowly as the test grows",
+        topic="its slow decline as the test grows",
+        tables=["speaker_count"],
+        figure="paper1_fig5",
         section="IV, Fig. 5",
         question="property",
         effects=_fall_with_size,
@@ -206,6 +288,8 @@ CLAIMS = (
     Claim(
         name="twsvm_trains_faster",
         text="Twin SVM trains faster than the SVM",
+        topic="its faster training",
+        tables=["paper1_times"],
         section="I",
         source="implied",
         effects=partial(_trains_faster, "twsvm", "svm"),
@@ -215,6 +299,7 @@ CLAIMS = (
     Claim(
         name="twsvm_trains_faster_osqp",
         text="Twin SVM trains faster than the SVM when both use OSQP",
+        tables=["paper1_times"],
         section="I",
         source="ours",
         effects=partial(_trains_faster, "twsvm_osqp", "svm_osqp"),
@@ -225,6 +310,7 @@ CLAIMS = (
     Claim(
         name="gmm_step_helps",
         text="A mixture makes a better embedding than one Gaussian",
+        tables=["ablation"],
         section="III-A",
         source="ours",
         effects=_gmm_step_helps,
@@ -235,6 +321,8 @@ CLAIMS = (
 class Paper1(StudyDesign):
     name = "paper1"
     paper = 1
+    about = ABOUT
+    terms = (*_SYSTEM_TERMS.values(), *_SETTING_TERMS.values())
     systems = SYSTEMS
     claims = CLAIMS
     open_choices = OPEN_CHOICES
@@ -332,24 +420,38 @@ class Paper1(StudyDesign):
                     yield from identification_results(run, job, purpose)
 
     def tables(self, results: Sequence[Result]) -> Iterator[Pivot]:
-        note = "The paper's one SVM column stands beside both of our SVMs."
-        title = "Paper 1, Table I: identification"
-        yield Pivot("paper1_table1", title, where(results, "paper1_table1"), [SYSTEM], [SUBSET], note)
-        for name, title in (
-            ("test_size", "Paper 1, Fig. 5: identification by the number of test segments"),
-            ("speaker_count", "Identification by the number of speakers"),
-            ("training_size", "Identification by the number of training segments a speaker"),
+        note = (
+            "The paper's one SVM column stands over both of our SVMs. Our men stand in for AHUMADA and our women for "
+            "GAUDI, each group enrolled by itself."
+        )
+        table_i = where(results, "paper1_table1")
+        yield Pivot(
+            "paper1_table1",
+            "Identification by Twin SVM and its baselines",
+            table_i,
+            [SUBSET],
+            [SYSTEM],
+            note,
+            _ORIGINAL,
+        )
+        in_groups = "Means over random groups of speakers, each enrolled by itself."
+        for name, counted, note in (
+            ("test_size", "Test segments", f"Our counterpart of paper 1's Fig. 5. {in_groups}"),
+            ("speaker_count", "Speakers", in_groups),
+            ("training_size", "Training segments", ""),
         ):
             sizes = sorted(where(results, name), key=lambda result: result.size)
-            note = "" if name == "training_size" else "Means over random groups of speakers, each enrolled by itself."
-            yield Pivot(name, title, sizes, [SETTING], [SYSTEM], note)
-        note = "gamma is in units of one over the dimensions."
+            size = Heading(counted, lambda result: f"{result.size:g}")
+            yield Pivot(name, f"Identification by the number of {counted.lower()}", sizes, [size], [SYSTEM], note)
         widths = where(results, "kernel_width")
-        yield Pivot("kernel_width", "Identification by kernel width", widths, [SETTING], [SYSTEM, CONDITION], note)
-        note = "Choose by the cross-validated columns, never by the test."
+        yield Pivot("kernel_width", "Identification by kernel width", widths, [SETTING], [SYSTEM])
+        note = "Choose by the cross-validated column, never by the test."
         for system in ON_EMBEDDING:
-            points = where(results, "sweep", system=system)
-            yield Pivot(f"sweep_{system}", f"Kernel by C: {system}", points, [KERNEL, PENALTY], [CONDITION], note)
+            points, title = (
+                where(results, "sweep", system=system),
+                f"{_SYSTEM_TERMS[system].name} by kernel and penalty",
+            )
+            yield Pivot(f"sweep_{system}", title, points, [SETTING], [CONDITION], note)
 
 
 KERNEL = Heading("Kernel", lambda result: spelled({"kernel": result.variant["kernel"]}))
