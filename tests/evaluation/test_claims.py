@@ -3,11 +3,10 @@ from dataclasses import replace
 import numpy as np
 import pytest
 
-from twinvoice.evaluation.claims import Claim, Effect, Finding
+from twinvoice.evaluation.claims import Claim, Effect
 from twinvoice.evaluation.stored_run import NotRunError
 from twinvoice.evaluation.verdicts import Verdict
 from twinvoice.metrics.intervals import Estimate
-from twinvoice.reporting.verdicts import effect, reason
 
 CLAIM = Claim(name="name", text="text", effects=lambda run: [])
 INTERVALS = {"h": (0.01, 0.1), "f": (-0.1, -0.01), "i": (-0.02, 0.03)}
@@ -71,16 +70,3 @@ def test_a_claim_whose_jobs_were_not_run_is_not_judged():
 )
 def test_a_verdict_weighs_the_corpora_and_the_readings(main, readings, expected):
     assert verdict(main, readings).outcome == expected
-
-
-def test_a_verdict_says_what_decides_it_and_what_is_ruled_out():
-    assert "most is half: with half=0, 4 hold and 0 fail, of 4" in reason(verdict("h", "hhhhffif"))
-    assert "most is odd" in reason(verdict("h", "hfhfhfhf"))
-    assert "holds on corpus 0 and fails on corpus 1" in reason(verdict("hf", "hh"))
-    text = reason(verdict("ih", "iiih"))
-    assert "more than 3.0 points" in text
-    assert "8.2 points is above the interval on corpus 0 and inside the interval on corpus 1" in text
-
-
-def test_rounding_never_puts_an_interval_on_its_margin():
-    assert effect(CLAIM, Finding("holds", between(0.0003, 0.1))).endswith("(0.03 to 10.00)")

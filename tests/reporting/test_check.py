@@ -51,10 +51,13 @@ def test_every_edited_figure_is_named_once(report):
     edit(report / "results.csv", r"(paper1_table1,gmm,all,matched,identification,)[\d.]+", r"\g<1>12.3")
     edit(report / "verdicts.csv", r",(holds|fails|inconclusive|depends),", ",maybe,")
     edit(report / "tables" / "paper2_table3.tex", r"& \d+\.\d ", "& 12.3 ")
-    edit(report / "index.html", r"(<td>kl_gmm</td><td>)\d+", r"\g<1>1")
+    edit(report / "index.html", r"(Kullback-Leibler</a></td><td>93</td><td>)\d+", r"\g<1>1")
     text = twinvoice("check", report, expect=1).stdout
     assert "paper1_table1 / gmm / all / matched / identification: value is 12.3" in text
-    assert all(part in text for part in ("verdict is maybe", "paper2_table3.tex, line", "(kl_gmm)", "4 difference(s)"))
+    assert all(
+        part in text
+        for part in ("verdict is maybe", "paper2_table3.tex, line", "(Kullback-Leibler)", "4 difference(s)")
+    )
 
 
 @pytest.mark.parametrize(

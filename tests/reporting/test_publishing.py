@@ -23,6 +23,9 @@ Tables stand between `<!-- table: NAME -->` and `<!-- end -->`. <!-- A remark on
 | --- | --- |
 | gmm | 12 components |
 
+<!-- table: conclusions -->
+<!-- end -->
+
 <!-- table: paper1_table1 -->
 <!-- end -->
 
@@ -53,7 +56,9 @@ def test_publishing_fills_the_documents_and_passes_check(project):
 @pytest.mark.parametrize(
     ("pattern", "replacement", "named"),
     [
-        (r"(\| twsvm \| )\d+", r"\g<1>1", "(twsvm)"),
+        (r"(`kl_gmm`\) \| 93 \| )\d+", r"\g<1>1", "(Kullback-Leibler (`kl_gmm`))"),
+        ("which allow no conclusion", "which prove", "which prove"),
+        (r"(?s)<!-- table: conclusions -->\n(.*?)<!-- end -->", r"\1", "outside"),
         ("table: paper1_table1", "tabel: paper1_table1", "closes no"),
         ("<!-- table: paper1_table1", "<!--table: paper1_table1", "is neither"),
         ("table: paper1_table1", "table: paper1-table1", "is neither"),
@@ -64,6 +69,7 @@ def test_publishing_fills_the_documents_and_passes_check(project):
         (r"(?s)<!-- table: paper1_table1 -->\n.*?<!-- end -->", "", "paper1_table1 is gone"),
         (r"(?s)<!-- table: paper1_table1 -->\n.*?<!-- end -->", r"```\n\g<0>\n```", "paper1_table1 is gone"),
         (r"\Z", "\n| Ours | Rate |\n| --- | --- |\n| twsvm | 99.0 (98.0 to 100.0) |\n", "outside"),
+        (r"\Z", "\n| Ours | Rate |\n| --- | --- |\n| Twin SVM | 99.0 (98.0 to 100.0) |\n", "outside"),
     ],
 )
 def test_every_fault_in_a_document_is_named(project, pattern, replacement, named):
@@ -81,7 +87,7 @@ def test_only_the_runs_own_files_are_copied_and_added_ones_stay(project, report)
 
 def test_nothing_is_published_from_a_spoiled_run_or_into_a_spoiled_document(tiny_report, report, tmp_path):
     (tmp_path / "README.md").write_text(README.replace("table: paper1", "tabel: paper1"))
-    edit(report / "index.html", "<h1>", "<h1>Proof: ")
+    edit(report / "index.html", "</h1>", ": proof</h1>")
     for run, named in (report, "index.html, line"), (tiny_report, "README.md, line"):
         with pytest.raises(TwinvoiceError, match=named):
             publish(run, tmp_path / PUBLISHED, corpora=[LABEL])

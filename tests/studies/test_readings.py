@@ -95,4 +95,4 @@ def test_check_covers_the_readings_and_the_choice_of_the_main_one(full, tmp_path
 
 def test_synthetic_voices_give_no_verdict_on_a_paper(full):
     page = (full / "index.html").read_text(encoding="utf-8")
-    assert "Nothing here is a conclusion" in page and "Of the papers' own" not in page
+    assert "Nothing here is a conclusion" in page and "Our results support" not in page and ">Verdicts<" not in page

@@ -64,3 +64,5 @@ def test_three_files_give_a_paper_its_jobs_table_and_claim(four_voices, tmp_path
     assert abs(float(verdict["effect"]) - float(table["big_vq"]["value"]) + float(table["small_vq"]["value"])) < 1e-3
     page = (report / "index.html").read_text(encoding="utf-8")
     assert "Paper 3: codebooks" in page and "A bigger codebook identifies better" in page
+    assert "<b>Paper 3.</b> Of its 1 claim" in page and "not yet a verdict" in page
+    assert page.count("so it says nothing about the paper") == 2 and "not the papers&#39; own" not in page

@@ -1,8 +1,8 @@
 # The caption of each figure, under the heading where the page shows it. One that is not listed goes by its title.
 Summary:
-  against_published: >-
-    Our figures, with 95% intervals, beside those that the papers publish. The speech differs, so compare the order of
-    the systems more than the figures themselves.
+  at_a_glance: >-
+    The share of test segments whose speaker is named rightly: ours, with 95% intervals, and as published. The speech
+    differs, so compare the order of the systems more than the figures themselves.
 The papers' figures, drawn again:
   paper1_fig2: >-
     After paper 1's Fig. 2, on made-up points that a line can separate. A Twin SVM lays a plane through each class,
@@ -16,6 +16,7 @@ The papers' figures, drawn again:
     After paper 2's Fig. 2. False acceptances (FAR) and false rejections (FRR) of each system: ours, with 95% intervals,
     and the published ones, which are on other speech.
 Our further figures:
+  against_published: Every rate in the papers' tables, beside ours with its 95% interval. The speech differs.
   conditions: >-
     Every system's identification rate and equal error rate (EER), with 95% intervals, on matched speech and, where the
     corpus has it, on speech from another recording (cross-chapter).

@@ -9,7 +9,7 @@ from dataclasses import dataclass
 from twinvoice.evaluation.terms import Term
 from twinvoice.reporting.cells import MINUS, Amount, Cell, Name, Words, plain, terms_in
 
-LATEX_PACKAGES = r"\usepackage{booktabs,adjustbox}"
+LATEX_PACKAGES = r"\usepackage{booktabs,graphicx}"
 _LATEX = {
     **{character: f"\\{character}" for character in "&%$#_{}"},
     **{"\\": r"\textbackslash{}", "~": r"\textasciitilde{}", "^": r"\textasciicircum{}", "|": r"\textbar{}"},
@@ -130,14 +130,14 @@ class Table:
                 f"% Needs {LATEX_PACKAGES}",
                 r"\begin{table}\centering",
                 rf"\caption{{{_latex(self.full_title)}. {_latex(self.caption)}}}\label{{tab:{self.name}}}",
-                r"\begin{adjustbox}{max width=\linewidth, max totalheight=0.8\textheight}",
+                r"\resizebox{\ifdim\width>\linewidth\linewidth\else\width\fi}{!}{%",
                 rf"\begin{{tabular}}{{{columns}}}",
                 r"\toprule",
                 " & ".join(map(_latex_heading, self.header)) + r" \\",
                 r"\midrule",
                 *(" & ".join(map(_latex, row)) + r" \\" for row in self.rows),
                 r"\bottomrule",
-                r"\end{tabular}\end{adjustbox}",
+                r"\end{tabular}}",
                 "\\end{table}\n",
             ]
         )

@@ -22,10 +22,9 @@ from twinvoice.reporting.verdict_tables import verdict_tables
 from twinvoice.reporting.verdicts import reading_rows, verdict_rows
 from twinvoice.storage import write_text
 from twinvoice.studies.design import StudyDesign
-from twinvoice.studies.glossary import Glossary
 from twinvoice.studies.others import EVERY_SYSTEM
 from twinvoice.studies.readings import Selection, selections
-from twinvoice.studies.registry import studies
+from twinvoice.studies.registry import glossary, studies
 
 PRINTED = ("paper1_table1", "paper2_table1", "paper2_table2", "paper2_table3", "headline", "verdicts_brief")
 CONFIRMING = "speechocean"
@@ -44,7 +43,7 @@ _METRICS = ("identification", "eer", "far", "frr")
 class Report:
     def __init__(self, folder: Path) -> None:
         self.folder, self.run, self.studies = folder, StoredRun.load(folder), studies()
-        self.glossary = Glossary(term for study in self.studies for term in study.terms)
+        self.glossary = glossary()
 
     @property
     def papers(self) -> list[StudyDesign]:

@@ -134,6 +134,7 @@ _SETTING_TERMS = terms(
     part=("swapped in", "The one part of DT-CWT + RVM that is replaced: svm for its RVM, or dwt for its DT-CWT."),
     rival_components=("rivals' components", "The number of Gaussians in the mixtures of the timed baselines."),
 )
+_RATES = {"identification": "identification", "far": "false acceptances", "frr": "false rejections"}
 _COMPARED = "DT-CWT + RVM and its baselines"
 _QUOTED = "The paper quotes its baselines from other studies, some on other corpora; we run them on the same trials."
 
@@ -233,11 +234,10 @@ def _own_figure(metric: str, published: float, run: StoredRun) -> list[Effect]:
 
 
 def _reached(metric: str, text: str, section: str, published: float) -> Claim:
-    measure = "identification rate" if metric == "identification" else metric.upper()
     return Claim(
         name=f"{metric}_reached",
         text=text,
-        topic=f"its published {measure}",
+        topic=f"its published rate of {_RATES[metric]}",
         tables=["paper2_groups", "paper2_table3" if metric == "identification" else "paper2_table1"],
         figure="against_published",
         section=section,
@@ -255,7 +255,7 @@ def _lowest(metric: str) -> Claim:
     return Claim(
         name=f"lowest_{metric}",
         text=f"DT-CWT + RVM has the lowest {metric.upper()}",
-        topic=f"its lead in {metric.upper()}",
+        topic=f"its lead in avoiding {_RATES[metric]}",
         tables=["paper2_table1", "paper2_table1_strangers"],
         figure="paper2_fig2",
         section="V, Table 1",
