@@ -12,8 +12,10 @@ from matplotlib.ticker import LogLocator, NullLocator
 from twinvoice.evaluation.claims import FAILS, HOLDS, INCONCLUSIVE, Claim, Finding
 from twinvoice.evaluation.job import Labels
 from twinvoice.evaluation.verdicts import Verdict
+from twinvoice.reporting.naming import value_words
 from twinvoice.reporting.style import COLOURS, Look, add_legend, blank
 from twinvoice.reporting.verdicts import figures, is_literal, needs, tally
+from twinvoice.studies.glossary import Glossary
 
 _MARKS = {
     HOLDS: (COLOURS[0], "o", COLOURS[0]),
@@ -43,25 +45,23 @@ def _draw_findings(axes: Axes, claim: Claim, findings: Sequence[Finding]) -> Non
     axes.grid(axis="y")
 
 
-def _in_words(value: object) -> str:
-    if isinstance(value, bool):
-        return "yes" if value else "no"
-    return "none" if value is None else str(value)
-
-
 def _choices(verdict: Verdict) -> dict[str, list[object]]:
     """The values of each choice, in the order of the sweep."""
     readings = [labels for labels, _ in verdict.readings]
     return {key: list(dict.fromkeys(labels[key] for labels in readings)) for key in readings[0]}
 
 
-def _draw_choices(axes: Axes, readings: Sequence[tuple[Labels, Finding]], choices: dict[str, list[object]]) -> None:
+def _draw_choices(
+    axes: Axes, readings: Sequence[tuple[Labels, Finding]], choices: dict[str, list[object]], glossary: Glossary
+) -> None:
     """Under each choice's name, a row for each of its values, marked below the readings that have it."""
     rows: dict[tuple[str, object], int] = {}
     for number, (key, values) in enumerate(choices.items()):
         heading = len(rows) + number
         axes.axhline(heading - 0.55, color="#bbbbbb", linewidth=0.6)
-        axes.text(-0.5, heading + 0.05, key.replace("_", " "), va="center", style="italic", in_layout=False)
+        axes.text(
+            -0.5, heading + 0.05, glossary.term("setting", key).name, va="center", style="italic", in_layout=False
+        )
         rows |= {(key, value): heading + place for place, value in enumerate(values, 1)}
     for outcome in _MARKS:
         marks = [
@@ -71,7 +71,7 @@ def _draw_choices(axes: Axes, readings: Sequence[tuple[Labels, Finding]], choice
             if finding.outcome == outcome
         ]
         axes.plot(*np.reshape(marks, (-1, 2)).T, markeredgewidth=0.6, **_look(outcome, len(readings)))
-    axes.set_yticks(list(rows.values()), [_in_words(value) for _, value in rows])
+    axes.set_yticks(list(rows.values()), [value_words(value) for _, value in rows])
     axes.set(xticks=[], ylim=(max(rows.values()) + 0.7, -0.6))
 
 
@@ -95,7 +95,7 @@ def _main_reading_alone(verdict: Verdict) -> Figure:
     return add_legend(figure, _keys(verdict.claim, findings), 2)
 
 
-def specification_curve(verdict: Verdict, literal: Labels | None) -> Figure:
+def specification_curve(verdict: Verdict, literal: Labels | None, glossary: Glossary) -> Figure:
     """The readings by their effect, and beside them the main reading on each corpus."""
     claim, counted_on = verdict.claim, next(iter(verdict.main))
     if not claim.has_readings:
@@ -111,7 +111,7 @@ def specification_curve(verdict: Verdict, literal: Labels | None) -> Figure:
     readings = sorted(verdict.readings, key=lambda reading: reading[1].effect.estimate.value)
     findings = [finding for _, finding in readings]
     _draw_findings(effects, claim, findings)
-    _draw_choices(below, readings, choices)
+    _draw_choices(below, readings, choices, glossary)
     _draw_findings(main, claim, list(verdict.main.values()))
     main.tick_params(labelleft=False)
     main.set_xticks(range(len(verdict.main)), list(verdict.main), rotation=90, in_layout=False)  # beside the choices

@@ -11,6 +11,8 @@ from twinvoice.errors import TwinvoiceError
 from twinvoice.evaluation.evidence import CorpusFacts, read_evidence
 from twinvoice.evaluation.results import in_words
 from twinvoice.reporting.differences import read_text
+from twinvoice.studies.glossary import Glossary
+from twinvoice.studies.registry import studies
 
 _TABLES = {"paper1_table1": "Paper 1, Table I", "paper2_table3": "Paper 2, Table 3"}
 _SUBSETS = ("male", "female", "all")
@@ -48,12 +50,15 @@ def _rates(report: Path, column: str) -> Rates:
 
 def _table(sources: Sequence[_Columns]) -> Iterator[str]:
     """A row for each system of the first source."""
+    glossary = Glossary(term for study in studies() for term in study.terms)
     subsets = "".join(in_words(subset).rjust(_CELL) for subset in _SUBSETS)
     lines = [("Percent identified", [each.source for each in sources]), ("", [each.speech for each in sources])]
     for table, title in _TABLES.items():
-        if systems := dict.fromkeys(system for name, system, _ in sources[0].rates if name == table):
-            lines.append((title, [subsets if len(lines) == 2 else ""] * len(sources)))
-            lines += [(f"  {in_words(name)}", [each.cells(table, name) for each in sources]) for name in systems]
+        systems = dict.fromkeys(system for name, system, _ in sources[0].rates if name == table)
+        if systems:
+            lines.append((title, [subsets] * len(sources)))
+        for system in systems:
+            lines.append((f"  {glossary.term('system', system).name}", [each.cells(table, system) for each in sources]))
     margin = max(len(name) for name, _ in lines)
     for name, cells in lines:
         columns = (cell.rjust(each.width) for cell, each in zip(cells, sources, strict=True))

@@ -17,6 +17,7 @@ from twinvoice.reporting import mistakes
 from twinvoice.reporting.rows import percentages
 from twinvoice.reporting.style import COLOURS, add_legend, blank, panels, points, series, shade, wrapped
 from twinvoice.studies import paper1
+from twinvoice.studies.glossary import Glossary
 from twinvoice.studies.others import EVERY_SYSTEM
 
 _NAME_LETTERS = 24  # in a line of a row's name
@@ -49,20 +50,23 @@ class _Comparison:
     title: str
     measure: str
     results: Sequence[Result]
-    name: Callable[[Result], str] = lambda result: in_words(result.system)
+    detail: Callable[[Result], str] = lambda _: ""  # follows the system's name
 
 
-def _with_subset(result: Result) -> str:
-    return f"{in_words(result.system)}, {in_words(result.subset).lower()}"
+def _subset(result: Result) -> str:
+    return f", {in_words(result.subset).lower()}"
 
 
-def _with_metric(result: Result) -> str:
-    return f"{in_words(result.system)}, {in_words(result.metric)}"
+def _metric(result: Result) -> str:
+    return f", {in_words(result.metric)}"
 
 
 class Figures:
-    def __init__(self, run: StoredRun, results: Sequence[Result]) -> None:
-        self.run, self.results = run, results
+    def __init__(self, run: StoredRun, results: Sequence[Result], glossary: Glossary) -> None:
+        self.run, self.results, self.glossary = run, results, glossary
+
+    def _name(self, system: str) -> str:
+        return self.glossary.term("system", system).name
 
     def _titled(self, title: str) -> str:
         return f"{title}\n{self.run.corpus.label}"
@@ -80,7 +84,7 @@ class Figures:
             own, aside = where(results, table, system=system), 0.09 * (place - (len(systems) - 1) / 2)
             steps, (values, errors) = [sizes.index(result.size) + aside for result in own], _values_and_errors(own)
             look = series(paper1.SYSTEMS.index(system))
-            keys.append(axes.errorbar(steps, values, errors, elinewidth=0.6, label=in_words(system), **look))
+            keys.append(axes.errorbar(steps, values, errors, elinewidth=0.6, label=self._name(system), **look))
         axes.set_xticks(range(len(sizes)), [f"{size:g}" for size in sizes])
         axes.set_ylabel("Identified, %")
         axes.grid(axis="y")
@@ -123,7 +127,7 @@ class Figures:
             published = [result.published or 0 for result in results]
             keys.append(theirs.barh(rows, published, 0.38, color=colour, ec="black", lw=0.4, label=in_words(metric)))
         for axes, heading in (here, "Ours, with\n95% intervals"), (theirs, "Published, on\nother speech"):
-            _name_rows(axes, [in_words(result.system) for result in everyone], 16)
+            _name_rows(axes, [self._name(result.system) for result in everyone], 16)
             axes.set(title=heading, xlabel="Error, %")
         return add_legend(figure, keys, 2)
 
@@ -138,7 +142,7 @@ class Figures:
             places, published = np.arange(len(part.results)), [result.published or 0 for result in part.results]
             keys.append(_dots(axes, part.results, places, 0, "Ours, with 95% interval"))
             keys += axes.plot(published, places, label="Published, other speech", **_PUBLISHED)
-            _name_rows(axes, [part.name(result) for result in part.results], 34)
+            _name_rows(axes, [self._name(result.system) + part.detail(result) for result in part.results], 34)
             axes.set(title=part.title, xlabel=part.measure)
             if part.measure == parts[0].measure and axes is not shown[0]:
                 axes.sharex(shown[0])
@@ -156,9 +160,9 @@ class Figures:
     def against_published(self) -> Figure | None:
         verification = sorted(self._published("paper2_table1"), key=lambda result: result.metric)
         parts = [
-            _Comparison("Paper 1, Table I", "Identified, %", self._published("paper1_table1"), _with_subset),
+            _Comparison("Paper 1, Table I", "Identified, %", self._published("paper1_table1"), _subset),
             _Comparison("Paper 2, Table 3", "Identified, %", self._published("paper2_table3")),
-            _Comparison("Paper 2, Table 1", "Error, %", verification, _with_metric),
+            _Comparison("Paper 2, Table 1", "Error, %", verification, _metric),
         ]
         return self._ours_and_published("Every rate that the papers publish, and ours", parts, 0.16)
 
@@ -172,7 +176,7 @@ class Figures:
                 if results := where(self.results, *EVERY_SYSTEM, condition=condition, metric=metric):
                     rows = np.array([systems.index(result.system) for result in results]) - 0.17 + 0.34 * number
                     keys.append(_dots(axes, results, rows, number, in_words(condition)))
-            _name_rows(axes, [in_words(system) for system in systems])
+            _name_rows(axes, [self._name(system) for system in systems])
             axes.set_xlabel(f"{in_words(metric)}, %")
         return add_legend(figure, keys, 2)
 
@@ -195,7 +199,7 @@ class Figures:
             shade(axes, validated, tested, (min(rates), max(rates)))
             axes.set_xticks(range(len(penalties)), [f"{C:g}" for C in penalties])
             axes.set_yticks(range(len(kernels)), kernels)
-            axes.set(title=in_words(system), xlabel="Penalty C")
+            axes.set(title=self._name(system), xlabel="Penalty C")
         return figure
 
     def all(self) -> dict[str, Callable[[], Figure | None]]:
@@ -211,8 +215,8 @@ class Figures:
         return shown | {
             "paper1_fig5": self.data_size,
             "paper2_fig2": self.far_and_frr,
-            "det": partial(mistakes.det_curves, self.run),
-            "confusion": partial(mistakes.confusion_matrices, self.run),
+            "det": partial(mistakes.det_curves, self.run, self.glossary),
+            "confusion": partial(mistakes.confusion_matrices, self.run, self.glossary),
             "training_and_width": self.training_and_width,
             "sweep": self.sweep,
         }

@@ -47,12 +47,13 @@ def figures_of(report: Report) -> Iterator[tuple[str, "Figure"]]:
     from twinvoice.reporting.curves import specification_curve
     from twinvoice.reporting.figures import Figures
 
-    for name, draw in Figures(report.run, report.results).all().items():
+    for name, draw in Figures(report.run, report.results, report.glossary).all().items():
         if (figure := draw()) is not None:
             yield name, figure
     for verdict in report.verdicts:
         if verdict.readings:
-            yield f"readings_{verdict.claim.name}", specification_curve(verdict, report.literal(verdict.paper))
+            curve = specification_curve(verdict, report.literal(verdict.paper), report.glossary)
+            yield f"readings_{verdict.claim.name}", curve
 
 
 def draw_images(report: Report, provenance: Provenance) -> Images:

@@ -15,6 +15,7 @@ from twinvoice.evaluation.stored_run import StoredRun
 from twinvoice.metrics.detection import Trials, operating_points
 from twinvoice.reporting.style import COLOURS, add_legend, panels, series, wrapped
 from twinvoice.studies import ours, paper2
+from twinvoice.studies.glossary import Glossary
 
 _DET_TICKS = np.array([0.01, 0.1, 0.5, 2, 5, 10, 20, 40, 60, 80]) / 100
 _LEAST_FAR, _MOST_ERRORS = 1e-4, 0.9  # no axis goes beyond these
@@ -30,7 +31,7 @@ def _deviates(rates: np.ndarray) -> np.ndarray:
     return ndtri(np.clip(rates, 1e-7, 1 - 1e-7))
 
 
-def _draw_det(axes: Axes, jobs: Sequence[Scores], condition: str) -> list[Line2D]:
+def _draw_det(axes: Axes, jobs: Sequence[Scores], condition: str, glossary: Glossary) -> list[Line2D]:
     """The axes start just short of one error, and reach each system's FAR at one miss and FRR at a strict FAR."""
     trials = [job.trials[condition].split() for job in jobs]
     genuine, impostor = trials[0]
@@ -41,10 +42,8 @@ def _draw_det(axes: Axes, jobs: Sequence[Scores], condition: str) -> list[Line2D
         far, frr = operating_points(*scores)
         most_far = max(most_far, far[frr > least_frr].max())
         most_frr = max(most_frr, frr[far <= max(least_far, _STRICT_FAR)].min())
-        x, y = _deviates(far), _deviates(frr)
-        lines += axes.step(
-            x, y, where="pre", label=in_words(job.system), markevery=(number / 50, 0.16), **series(number)
-        )
+        x, y, name = _deviates(far), _deviates(frr), glossary.term("system", job.system).name
+        lines += axes.step(x, y, where="pre", label=name, markevery=(number / 50, 0.16), **series(number))
     ticks, labels = _deviates(_DET_TICKS), [f"{100 * tick:g}" for tick in _DET_TICKS]
     axes.set_xticks(ticks, labels)
     axes.set_yticks(ticks, labels)
@@ -55,14 +54,15 @@ def _draw_det(axes: Axes, jobs: Sequence[Scores], condition: str) -> list[Line2D
     return lines
 
 
-def det_curves(run: StoredRun) -> Figure | None:
+def det_curves(run: StoredRun, glossary: Glossary) -> Figure | None:
     jobs = [job for system in (*paper2.TABLE_1, *ours.SYSTEMS) for job in run.select("main", system)]
     if not jobs:
         return None
     conditions = [name for name in CORE_CONDITIONS if name in jobs[0].trials]
     title = f"DET curves; a system that makes no errors has none\n{run.corpus.label}"
     figure, shown = panels(title, rows=len(conditions), height=0.9 + 3 * len(conditions))
-    keys = [line for axes, name in zip(shown, conditions, strict=True) for line in _draw_det(axes, jobs, name)]
+    for axes, condition in zip(shown, conditions, strict=True):
+        keys = _draw_det(axes, jobs, condition, glossary)
     return add_legend(figure, keys, 2)
 
 
@@ -106,7 +106,7 @@ def _label_speakers(axes: Axes, names: Sequence[str], sexes: Sequence[str]) -> N
         axes.axvline(start - 0.5, color="#aaaaaa", linewidth=0.5, zorder=0)
 
 
-def confusion_matrices(run: StoredRun) -> Figure:
+def confusion_matrices(run: StoredRun, glossary: Glossary) -> Figure:
     jobs = sorted(run.select("main"), key=lambda job: job.system not in _CONFUSED)[:4]
     columns, rows = min(len(jobs), 2), (len(jobs) + 1) // 2
     title = f"Confusion matrices on matched speech\n{run.corpus.label}"
@@ -116,7 +116,7 @@ def confusion_matrices(run: StoredRun) -> Figure:
     for number, (axes, job) in enumerate(zip(shown, jobs, strict=False)):
         keys = _draw_confusions(axes, job.trials["matched"], order)
         _label_speakers(axes, names, sexes)
-        axes.set_title(wrapped(in_words(job.system), 24))
+        axes.set_title(wrapped(glossary.term("system", job.system).name, 24))
         is_first, is_lowest = number % columns == 0, number + columns >= len(jobs)
         axes.set(ylabel="Speaker" if is_first else "", xlabel="Taken for" if is_lowest else "")
         axes.tick_params(labelleft=is_first, labelbottom=is_lowest)
