@@ -1,5 +1,5 @@
 # @package _global_
-# Kernels by C for Twin SVM and SVM. The pipeline runs this grid too, as the stage compare@sweep.
+# Kernels by C for Twin SVM and SVM. The pipeline runs this grid too, as the stage `sweep`.
 hydra:
   sweeper:
     params:

@@ -82,7 +82,7 @@ def _keys(claim: Claim, findings: Sequence[Finding]) -> list[Artist]:
 
 
 def _title(verdict: Verdict, basis: str) -> str:
-    return f"Paper {verdict.paper}: {verdict.claim.text}\n{basis}. Verdict: {verdict.outcome}"
+    return f"Paper {verdict.paper}: {verdict.claim.text}\n{basis}\nVerdict: {verdict.outcome}"
 
 
 def _main_reading_alone(verdict: Verdict) -> Figure:

@@ -11,6 +11,7 @@ from twinvoice.errors import TwinvoiceError
 from twinvoice.evaluation.evidence import CorpusFacts, read_evidence
 from twinvoice.evaluation.results import in_words
 from twinvoice.reporting.differences import read_text
+from twinvoice.studies import paper1, paper2
 from twinvoice.studies.glossary import Glossary
 from twinvoice.studies.registry import studies
 
@@ -19,7 +20,7 @@ _SUBSETS = ("male", "female", "all")
 _CELL, _SCREEN = 6, 80  # letters
 _ON_SYNTHETIC = "Synthetic voices show that the pipeline works, and say nothing about the papers."
 _ON_STORED = (
-    "The stored run is on real speech, and the stage check has confirmed that its figures follow from its scores."
+    "The stored run is on real speech, and twinvoice check has confirmed that its figures follow from its scores."
 )
 Rates = dict[tuple[str, str, str], float]  # by table, system and subset
 
@@ -30,6 +31,7 @@ class _Columns:
 
     source: str
     speech: str
+    speakers: str
     rates: Rates
 
     @property
@@ -52,7 +54,11 @@ def _table(sources: Sequence[_Columns]) -> Iterator[str]:
     """A row for each system of the first source."""
     glossary = Glossary(term for study in studies() for term in study.terms)
     subsets = "".join(in_words(subset).rjust(_CELL) for subset in _SUBSETS)
-    lines = [("Percent identified", [each.source for each in sources]), ("", [each.speech for each in sources])]
+    lines = [
+        ("Percent identified", [each.source for each in sources]),
+        ("", [each.speech for each in sources]),
+        ("", [f"{each.speakers} speakers" for each in sources]),
+    ]
     for table, title in _TABLES.items():
         systems = dict.fromkeys(system for name, system, _ in sources[0].rates if name == table)
         if systems:
@@ -68,15 +74,17 @@ def _table(sources: Sequence[_Columns]) -> Iterator[str]:
 def ending(report: Path, confirmed: Path | None) -> str:
     """`confirmed` is the published report, if `check` has found that it follows from its scores."""
     rates, corpus = _rates(report, "value"), read_evidence(report, "corpus", CorpusFacts)
-    sources = [_Columns("This run:", "synthetic voices" if corpus.is_synthetic else corpus.label, rates)]
+    speech = "synthetic voices" if corpus.is_synthetic else corpus.label
+    sources = [_Columns("This run:", speech, str(len(corpus.speakers)), rates)]
     notes = [_ON_SYNTHETIC] if corpus.is_synthetic else []
     pages = {"This run's report": str(report / "index.html")}
     if confirmed:
         stored = read_evidence(confirmed, "corpus", CorpusFacts)
-        sources.append(_Columns("Stored run:", stored.label, _rates(confirmed, "value")))
+        sources.append(_Columns("Stored run:", stored.label, str(len(stored.speakers)), _rates(confirmed, "value")))
         notes.append(_ON_STORED)
         pages["Conclusions, from real speech"] = str(confirmed / "index.html")
-    sources.append(_Columns("The papers:", "their own speech", _rates(report, "published")))
+    theirs = f"{paper1.SPEAKERS} and {paper2.SPEAKERS}"
+    sources.append(_Columns("The papers:", "their own speech", theirs, _rates(report, "published")))
     if corpus.is_synthetic:
         pages["To rerun on real speech"] = "make repro CORPUS=librispeech50"
     margin = max(map(len, pages)) + 2

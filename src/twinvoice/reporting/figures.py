@@ -164,18 +164,18 @@ class Figures:
             _Comparison("Paper 2, Table 3", "Identified, %", self._published("paper2_table3")),
             _Comparison("Paper 2, Table 1", "Error, %", verification, _metric),
         ]
-        return self._ours_and_published("Every rate that the papers publish, and ours", parts, 0.16)
+        return self._ours_and_published("The rates in the papers' tables, and ours", parts, 0.16)
 
     def conditions(self) -> Figure:
         systems = list(dict.fromkeys(result.system for result in where(self.results, *EVERY_SYSTEM)))
-        title = self._titled("Matched and cross-chapter speech, with 95% intervals")
+        title = self._titled("Every system, with 95% intervals")
         figure, both = panels(title, 2, share_y=True, height=0.9 + 0.28 * len(systems))
         keys: list[Container] = []
         for axes, metric in zip(both, ("identification", "eer"), strict=True):
             for number, condition in enumerate(CORE_CONDITIONS):
                 if results := where(self.results, *EVERY_SYSTEM, condition=condition, metric=metric):
                     rows = np.array([systems.index(result.system) for result in results]) - 0.17 + 0.34 * number
-                    keys.append(_dots(axes, results, rows, number, in_words(condition)))
+                    keys.append(_dots(axes, results, rows, number, f"{in_words(condition)} speech"))
             _name_rows(axes, [self._name(system) for system in systems])
             axes.set_xlabel(f"{in_words(metric)}, %")
         return add_legend(figure, keys, 2)

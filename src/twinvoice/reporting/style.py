@@ -25,7 +25,7 @@ _TITLE_LETTERS = 54  # in a line
 
 # Okabe and Ito's palette, which is safe for colour-blind readers. Markers and dashes repeat what colour says.
 COLOURS = ("#0072B2", "#D55E00", "#009E73", "#CC79A7", "#E69F00", "#56B4E9", "#000000", "#777777")
-MARKERS = "os^DvP*X"
+MARKERS = "os^Dv>*p"
 Dashes = Literal["-", "--", "-.", ":", "none"]
 DASHES: tuple[Dashes, ...] = ("-", "--", "-.", ":")
 _STYLE = {
