@@ -68,7 +68,7 @@ def _table(sources: Sequence[_Columns]) -> Iterator[str]:
     margin = max(len(name) for name, _ in lines)
     for name, cells in lines:
         columns = (cell.rjust(each.width) for cell, each in zip(cells, sources, strict=True))
-        yield (name.ljust(margin) + " ".join(columns)).rstrip()
+        yield (name.ljust(margin) + "  ".join(columns)).rstrip()
 
 
 def ending(report: Path, confirmed: Path | None) -> str:

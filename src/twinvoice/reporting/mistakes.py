@@ -59,7 +59,7 @@ def det_curves(run: StoredRun, glossary: Glossary) -> Figure | None:
     if not jobs:
         return None
     conditions = [name for name in CORE_CONDITIONS if name in jobs[0].trials]
-    title = f"DET curves; a system that makes no errors has none\n{run.corpus.label}"
+    title = f"DET curves; a system whose EER is 0 has none\n{run.corpus.label}"
     figure, shown = panels(title, rows=len(conditions), height=0.9 + 3 * len(conditions))
     for axes, condition in zip(shown, conditions, strict=True):
         keys = _draw_det(axes, jobs, condition, glossary)
