@@ -15,6 +15,10 @@ _LATEX = {
     **{"\\": r"\textbackslash{}", "~": r"\textasciitilde{}", "^": r"\textasciicircum{}", "|": r"\textbar{}"},
     **{"<": r"\textless{}", ">": r"\textgreater{}", "[": "{[}", "]": "{]}", "*": "{*}", MINUS: "$-$"},
 }
+# Each shrinks what follows it, but only if that does not fit.
+_FIT_WIDTH = r"\resizebox{\ifdim\width>\linewidth\linewidth\else\width\fi}{!}"
+_FIT_HEIGHT = r"\resizebox*{!}{\ifdim\totalheight>0.8\textheight 0.8\textheight\else\totalheight\fi}"
+_WIDE = 75  # characters in a row, past which LaTeX puts each interval under its figure
 _LONG = 40  # characters, past which LaTeX breaks a column's text into lines
 
 
@@ -65,6 +69,13 @@ def _latex(cell: Cell) -> str:
 def _latex_heading(heading: Words) -> str:
     """A line for each of its clauses, which keeps the column narrow."""
     return r"\shortstack[l]{" + _latex(heading).replace(", ", r",\\") + "}"
+
+
+def _latex_stacked(cell: Cell) -> str:
+    if not (isinstance(cell, Amount) and cell.interval):
+        return _latex(cell)
+    lines = _latex(cell.figure) + r"\\[-2pt]\footnotesize " + _latex(cell.range)
+    return r"\begin{tabular}[t]{@{}l@{}}" + lines + r"\end{tabular}"
 
 
 def markdown_text(cell: Cell) -> str:
@@ -123,21 +134,24 @@ class Table:
         return list(zip(self.header, *self.rows, strict=True))
 
     def latex(self) -> str:
-        long = [any(len(plain(cell)) > _LONG for cell in cells) for _, *cells in self._columns()]
-        columns = "".join("p{18em}" if is_long else "l" for is_long in long)
+        widths = [max((len(plain(cell)) for cell in cells), default=0) for _, *cells in self._columns()]
+        columns = "".join("p{16em}" if width > _LONG else "l" for width in widths)
+        cell = _latex_stacked if sum(widths) > _WIDE else _latex
         return "\n".join(
             [
                 f"% Needs {LATEX_PACKAGES}",
                 r"\begin{table}\centering",
-                rf"\caption{{{_latex(self.full_title)}. {_latex(self.caption)}}}\label{{tab:{self.name}}}",
-                r"\resizebox{\ifdim\width>\linewidth\linewidth\else\width\fi}{!}{%",
+                rf"\caption{{{_latex(self.full_title)}}}\label{{tab:{self.name}}}\smallskip",
+                _FIT_HEIGHT + "{%",
+                _FIT_WIDTH + "{%",
                 rf"\begin{{tabular}}{{{columns}}}",
                 r"\toprule",
                 " & ".join(map(_latex_heading, self.header)) + r" \\",
                 r"\midrule",
-                *(" & ".join(map(_latex, row)) + r" \\" for row in self.rows),
+                *(" & ".join(map(cell, row)) + r" \\" for row in self.rows),
                 r"\bottomrule",
-                r"\end{tabular}}",
+                r"\end{tabular}}}",
+                rf"\par\smallskip\parbox{{\linewidth}}{{\raggedright\footnotesize {_latex(self.caption)}}}",
                 "\\end{table}\n",
             ]
         )

@@ -9,6 +9,7 @@ from twinvoice.evaluation.verdicts import Verdict
 from twinvoice.params import load_yaml
 from twinvoice.reporting.formats import Table
 from twinvoice.reporting.report import Report
+from twinvoice.reporting.verdicts import tally
 from twinvoice.schema import checked
 
 _UNFOLDED = ("others", "improved")  # of our own tables
@@ -88,5 +89,6 @@ class Outline:
         if figure := self.figures.get(claim.figure):
             links[f"figure-{figure.name}"] = figure.label
         if figure := self.figures.get(f"readings_{claim.name}"):
-            links[f"figure-{figure.name}"] = f"Readings: {figure.label}" if claim.has_readings else figure.label
+            counts = f"Readings ({tally(verdict)}): " if claim.has_readings else ""
+            links[f"figure-{figure.name}"] = counts + figure.label
         return links

@@ -61,6 +61,11 @@ NOTIONS = terms(
         "frame, which is a few hundredths of a second of sound.",
     ),
     embedding=("embedding", "One vector of fixed length that sums up all the frames of a segment."),
+    projection=(
+        "LDA and WCCN",
+        "Linear discriminant analysis and within-class covariance normalisation. Each reshapes embeddings so that "
+        "what varies within one speaker counts for less.",
+    ),
 )
 # What each corpus that twinvoice knows is made of, by its name.
 CORPORA = {
