@@ -92,6 +92,12 @@ def test_a_conclusion_follows_the_verdicts_and_leaves_out_our_own_questions():
     assert "none holds and 4 fail" in concluded("ffff") and "support" not in concluded("ffffh")
 
 
+def test_claims_share_a_topic_only_where_they_agree(monkeypatch):
+    monkeypatch.setattr(Paper, "claims", [replace(CLAIM, text=text, topic="its parts") for text in "AB"])
+    assert concluded("hh").endswith("Our results support its parts.\n")
+    assert concluded("hf").endswith('support the claim "A". We find evidence against the claim "B".\n')
+
+
 def test_a_conclusion_claims_no_more_than_the_run_tested():
     assert "tests 2 of its 4 claims" in concluded("hf") and "says nothing about the paper" in concluded("")
     assert "on corpus 0 alone, and not yet a verdict" in concluded("hhhh", with_readings=False)

@@ -61,11 +61,17 @@ def _leading_figures(verdict: Verdict, glossary: Glossary) -> Phrase:
     return joined(sentences, " ")
 
 
+def _topic(verdict: Verdict, verdicts: Sequence[Verdict]) -> str:
+    """Claims may share a topic, which then serves only if they also share their outcome."""
+    claim = verdict.claim
+    outcomes = {each.outcome for each in verdicts if each.claim.topic == claim.topic}
+    return claim.topic if claim.topic and len(outcomes) == 1 else f'the claim "{claim.text}"'
+
+
 def _by_outcome(verdicts: Sequence[Verdict]) -> list[str]:
     sentences = []
     for outcome, (_, _, sentence) in _OUTCOMES.items():
-        claims = [verdict.claim for verdict in verdicts if verdict.outcome == outcome]
-        if topics := [claim.topic or f'the claim "{claim.text}"' for claim in claims]:
+        if topics := dict.fromkeys(_topic(each, verdicts) for each in verdicts if each.outcome == outcome):
             sentences.append(sentence.format(plain(listed(topics))))
     return sentences
 

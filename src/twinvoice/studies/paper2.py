@@ -325,7 +325,14 @@ def _properties(facts: TransformFacts) -> dict[str, float]:
 
 
 # The paper numbers its sections only in its introduction: III is the transform, IV the RVM and V the results.
-_of_the_transform = partial(Claim, tables=["transforms"], section="III", question="property", has_readings=False)
+_of_the_transform = partial(
+    Claim,
+    topic="the stated properties of its transform",
+    tables=["transforms"],
+    section="III",
+    question="property",
+    has_readings=False,
+)
 CLAIMS = (
     _reached("far", "DT-CWT + RVM has a FAR of at most the paper's 4.32%", "V, Table 1", TABLE_1[PROPOSED]["far"]),
     _reached("frr", "DT-CWT + RVM has an FRR of at most the paper's 4.12%", "V, Table 1", TABLE_1[PROPOSED]["frr"]),
@@ -374,14 +381,12 @@ CLAIMS = (
     _of_the_transform(
         name="shift_invariant",
         text="DT-CWT is more shift-invariant than the DWT",
-        topic="the transform's shift invariance",
         effects=_shift_invariance,
         unit="ratio",
     ),
     _of_the_transform(
         name="perfect_reconstruction",
         text="DT-CWT reconstructs a signal perfectly",
-        topic="perfect reconstruction",
         effects=_reconstruction,
         margin=PERFECT_DB,
         unit="dB",
@@ -389,7 +394,6 @@ CLAIMS = (
     _of_the_transform(
         name="twofold_redundancy",
         text="DT-CWT is only twofold redundant",
-        topic="twofold redundancy",
         effects=_redundancy,
         margin=log(TWOFOLD),
         needs="below",
@@ -398,7 +402,6 @@ CLAIMS = (
     _of_the_transform(
         name="linear_cost",
         text="DT-CWT takes time linear in the length",
-        topic="linear cost",
         effects=_cost,
         margin=log(LINEAR),
         needs="below",
