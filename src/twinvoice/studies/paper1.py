@@ -420,11 +420,9 @@ class Paper1(StudyDesign):
                     yield from identification_results(run, job, purpose)
 
     def tables(self, results: Sequence[Result]) -> Iterator[Pivot]:
-        note = (
-            "The paper's one SVM column stands over both of our SVMs. Our men stand in for AHUMADA and our women for "
-            "GAUDI, each group enrolled by itself."
-        )
-        table_i = where(results, "paper1_table1")
+        table_i, note = where(results, "paper1_table1"), "The paper's one SVM column stands over both of our SVMs."
+        if where(table_i, "paper1_table1", subset=tuple(SEXES)):
+            note += " Our men stand in for AHUMADA and our women for GAUDI, each group enrolled by itself."
         yield Pivot(
             "paper1_table1",
             "Identification by Twin SVM and its baselines",

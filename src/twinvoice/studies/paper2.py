@@ -237,7 +237,7 @@ def _reached(metric: str, text: str, section: str, published: float) -> Claim:
     return Claim(
         name=f"{metric}_reached",
         text=text,
-        topic=f"its published rate of {_RATES[metric]}",
+        topic=f"its published rate of {_RATES[metric]} among few speakers",
         tables=["paper2_groups", "paper2_table3" if metric == "identification" else "paper2_table1"],
         figure="against_published",
         section=section,
