@@ -74,6 +74,23 @@ features:
     hop: 256
     bins: 32
     cepstra: 20
+  line_spectra:
+    kind: mfcc
+    rate: 8000
+    filters: 48
+    frame_ms: 32
+    low_hz: 240
+    top: 0.875
+    cepstra: 0
+    silence: trimmed
+  middle_spectra:
+    kind: mfcc
+    rate: 11025
+    filters: 56
+    frame_ms: 32
+    top: 0.93
+    cepstra: 0
+    silence: trimmed
   mel_spectra:
     kind: mfcc
     rate: 16000
@@ -81,6 +98,7 @@ features:
     frame_ms: 32
     top: 0.875
     cepstra: 0
+    silence: trimmed
   mfcc_24:
     kind: mfcc
     rate: 16000
@@ -88,6 +106,7 @@ features:
     hop_ms: 20
     top: 0.875
     cepstra: 24
+    silence: trimmed
   dtcwt_spectra:
     kind: dtcwt
     rate: 16000
@@ -95,6 +114,7 @@ features:
     hop: 160
     top: 0.875
     cepstra: 0
+    silence: trimmed
 
 embeddings:
   eq7: {kind: mixture_moments, features: mfcc_speech, components: 4}
@@ -103,18 +123,48 @@ embeddings:
   dtcwt_whole: {kind: mean_and_spread, features: dtcwt}
   dwt_pooled: {kind: mean_and_spread, features: dwt}
   mfcc_pooled: {kind: mean_and_spread, features: mfcc_11k}
+  line_covariance:
+    kind: log_covariance
+    features: line_spectra
+    cepstra: 32
+    deltas: 16
+    loudness: 2
+    mean_weight: 0.7
+    ridge: 0.3
+    copies: 3
+    margin_db: 3
+    line: true
+    voices: 4
+  middle_covariance:
+    kind: log_covariance
+    features: middle_spectra
+    cepstra: 32
+    deltas: 16
+    loudness: 2
+    mean_weight: 0.7
+    ridge: 0.3
+    copies: 4
+    margin_db: -3
+    voices: 4
   mel_covariance:
     kind: log_covariance
     features: mel_spectra
-    cepstra: 40
-    copies: 2
+    cepstra: 32
+    deltas: 16
+    loudness: 2
+    mean_weight: 0.7
+    ridge: 0.3
+    copies: 5
+    margin_db: -3
     voices: 4
   dtcwt_covariance:
     kind: log_covariance
     features: dtcwt_spectra
     cepstra: 40
+    loudness: 2
+    mean_weight: 0.7
     copies: 2
-    voices: 4
+    voices: 2
 
 systems:
   twsvm:
@@ -175,25 +225,42 @@ systems:
   dtcwt_rvm_plus:
     kind: rvm
     input: dtcwt_covariance
-    projection: {kind: lda}
+    projection: {kind: lda, shrinkage: 0.35}
     kernel: linear
+    candidates: mean
     rows: 16
   best:
     kind: fusion
     normalise: cohort
     crowd: 20
     parts:
-      mel:
-        weight: 2
-        kind: cosine
-        input: mel_covariance
-        projection: {kind: wccn}
-      dtcwt:
+      line:
         weight: 1
-        kind: cosine
-        input: dtcwt_covariance
-        projection: {kind: wccn}
-      gmm: {weight: 0.1, kind: gmm, input: mfcc_24, components: 16}
+        kind: matched_cosine
+        input: line_covariance
+        projection: {kind: wccn, shrinkage: 0.35, between: 0.2, few: 3}
+        gain: 1
+      middle:
+        weight: 1
+        needs_hz: 5000
+        kind: matched_cosine
+        input: middle_covariance
+        projection: {kind: wccn, shrinkage: 0.35, between: 0.2, few: 10}
+        gain: 1
+      mel:
+        weight: 3
+        needs_hz: 6500
+        kind: matched_cosine
+        input: mel_covariance
+        projection: {kind: wccn, shrinkage: 0.35, between: 0.2, few: 10}
+        gain: 1
+      gmm:
+        weight: 0.2
+        needs_hz: 6500
+        limit: 2
+        kind: gmm
+        input: mfcc_24
+        components: 16
 
 crossed:
   front_ends:
@@ -244,18 +311,17 @@ ablations:
     no_LDA: {projection: {kind: standardise}}
     no_degraded_copies: {copies: 0}
     no_made-up_voices: {voices: 0}
+    any_row_as_a_vector: {candidates: rows}
     no_score_normalisation: {normalise: none}
     mean_and_spread_only: {input: dtcwt_whole}
     at_11025_Hz: {rate: 11025, hop: 128}
   best:
-    mel_only: {parts.dtcwt.weight: 0, parts.gmm.weight: 0}
-    no_DT-CWT: {parts.dtcwt.weight: 0}
+    wide_band_only:
+      parts.line.weight: 0
+      parts.middle.weight: 0
+      parts.gmm.weight: 0
     no_GMM: {parts.gmm.weight: 0}
-    first_design: {parts.mel.weight: 1, parts.gmm.weight: 0, normalise: none}
-    no_WCCN:
-      parts.mel.projection.kind: standardise
-      parts.dtcwt.projection.kind: standardise
     no_degraded_copies: {copies: 0}
-    no_made-up_voices: {voices: 0}
-    no_mean: {mean_weight: 0}
-    no_score_normalisation: {normalise: none, parts.gmm.weight: 0}
+    no_GSM_copy: {line: false}
+    silence_kept: {silence: kept}
+    no_score_normalisation: {normalise: none}

@@ -9,6 +9,7 @@ from itertools import groupby
 import numpy as np
 import soxr
 
+from twinvoice.corpora.bandwidth import bandwidth, spectrum
 from twinvoice.corpora.decoding import MIN_RATE as MIN_RATE
 from twinvoice.corpora.manifest import Recording
 from twinvoice.corpora.spans import Block, FileReader, read_each
@@ -16,6 +17,9 @@ from twinvoice.errors import TwinvoiceError
 
 MIN_SECONDS = 0.1
 SILENCE_SECONDS = 0.02  # a constant run this long is digital silence
+_LOWER_RATES = ((5000, MIN_RATE), (6000, 11025))  # for sound that stops below so many hertz
+_CLIFF_DB = 36  # more than a muffled microphone gives, since one speaker can set the rate for all
+_NARROW_SHARE = 0.25  # of some recordings, whose bandwidth stands for them all
 PAUSE_SECONDS = 1.0  # shorter silences still count towards a recording's length
 
 
@@ -27,10 +31,10 @@ def _silences(block: Block) -> np.ndarray:
 
 
 def measure(recording: Recording, blocks: Iterable[Block]) -> Recording:
-    """The recording with the rate, lengths, silences and checksum of its blocks."""
+    """The recording with the rate, lengths, silences, bandwidth and checksum of its blocks."""
     checksum = hashlib.md5(usedforsecurity=False)
     total = sound = pauses = Fraction(0)  # seconds
-    rates, silences = set(), []
+    rates, silences, spectra = set(), [], []
     for block in blocks:
         samples, rate = block
         # As in a FLAC header, but wrapping round, so that float files on any scale stay distinct.
@@ -42,6 +46,7 @@ def measure(recording: Recording, blocks: Iterable[Block]) -> Recording:
         sound += Fraction(len(samples) - int(lengths.sum()), rate)
         pauses += Fraction(int(lengths[lengths < PAUSE_SECONDS * rate].sum()), rate)
         rates.add(rate)
+        spectra.append(spectrum(samples, rate))
     if not total:
         raise TwinvoiceError(f"{recording.where}: holds no samples")
     if sound <= 0:
@@ -54,6 +59,7 @@ def measure(recording: Recording, blocks: Iterable[Block]) -> Recording:
         seconds=float(sound + pauses),
         sound_seconds=float(sound),
         silences=tuple(silences),
+        bandwidth=bandwidth(np.sum(spectra, axis=0), min(rates), cliff_db=_CLIFF_DB),
         pcm_md5=checksum.hexdigest(),
     )
 
@@ -75,11 +81,25 @@ def _sound(blocks: Iterable[Block], own_rate: int, rate: int) -> Iterator[np.nda
         yield resampler.resample_chunk(np.zeros(0, np.float32), last=True)
 
 
+def _without(pauses: Sequence[Sequence[float]], pieces: Iterable[np.ndarray], rate: int) -> Iterator[np.ndarray]:
+    edges, position = np.rint(np.ravel(pauses) * rate).astype(int), 0
+    for piece in pieces:
+        yield np.concatenate(np.split(piece, np.clip(edges - position, 0, len(piece)))[::2]) if pauses else piece
+        position += len(piece)
+
+
 def read_sound(recordings: Sequence[Recording], rate: int) -> Iterator[np.ndarray]:
-    """Blocks of the recordings, end to end, at `rate`, with no digital silence and no DC offset."""
-    for blocks in read_each(recordings):
-        for own_rate, run in groupby(blocks, lambda block: block.rate):
-            yield from _sound(run, own_rate, rate)
+    """Blocks of the recordings, end to end, at `rate`, with no digital silence, no `pauses` and no DC offset."""
+    for recording, blocks in zip(recordings, read_each(recordings), strict=True):
+        runs = groupby(blocks, lambda block: block.rate)
+        yield from _without(recording.pauses, (x for own_rate, run in runs for x in _sound(run, own_rate, rate)), rate)
+
+
+def true_rate(recordings: Sequence[Recording]) -> int:
+    """The lowest sample rate of the recordings; or less, if a good share of their sound would fit a lower one."""
+    widths, seconds = [each.bandwidth for each in recordings], [each.seconds for each in recordings]
+    width = np.quantile(widths, _NARROW_SHARE, weights=seconds, method="inverted_cdf")
+    return min([each.rate for each in recordings] + [rate for limit, rate in _LOWER_RATES if 0 < width < limit])
 
 
 def resample(signal: np.ndarray, rate: int, new_rate: int) -> np.ndarray:

@@ -43,6 +43,8 @@ class Recording:
     seconds: float = 0.0  # the length that counts towards segments: all but long digital silences
     sound_seconds: float = 0.0  # the length with every digital silence removed
     silences: tuple[tuple[float, ...], ...] = ()  # where each begins and ends, in seconds after `start`
+    bandwidth: int = 0  # in hertz, as measured
+    pauses: tuple[tuple[float, ...], ...] = ()  # stretches of its sound, in seconds, that the recogniser leaves out
     pcm_md5: str = ""
     copy_of: str = ""  # the name of an earlier recording with the same sound
 

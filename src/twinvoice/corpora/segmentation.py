@@ -6,6 +6,7 @@ from dataclasses import asdict, dataclass, replace
 from functools import cached_property
 from pathlib import Path
 
+from twinvoice.corpora.audio import true_rate
 from twinvoice.corpora.manifest import (
     CROSS,
     DEV,
@@ -206,7 +207,7 @@ def _refuse_leaks(recordings: list[Recording], plan: Segmentation) -> None:
 
 
 def segment(recordings: list[Recording], plan: Segmentation, *, drop_short: bool = False) -> Corpus:
-    """Cut a checked manifest. Everything is analysed at the lowest sample rate that its speakers have."""
+    """Cut a checked manifest. Everything is analysed at the lowest rate that any speaker's sound fills."""
     if len({bool(recording.role) for recording in recordings}) > 1:
         unassigned = next(recording for recording in recordings if not recording.role)
         raise TwinvoiceError(f"{unassigned.path}: has no role, while other files have one")
@@ -218,7 +219,11 @@ def segment(recordings: list[Recording], plan: Segmentation, *, drop_short: bool
         if not drop_short or len(takes) < 2:
             raise _shortage(groups, short, plan)
         logging.getLogger("twinvoice").info(f"left out {len(short)} with too little speech: {', '.join(short)}")
-    rate = min(plan.rate, *(recording.rate for name in takes for recording in groups[name]))
+    stated = min(plan.rate, *(recording.rate for name in takes for recording in groups[name]))
+    rate, name = min((true_rate(take.recordings), name) for name in takes for take in takes[name].values())
+    if rate < stated:
+        logging.getLogger("twinvoice").info(f"analysed at {rate} Hz, since the sound of {name!r} reaches no higher")
+    rate = min(rate, stated)
     speakers = (
         Speaker(name, groups[name][0].sex, {role: take.at_rate(rate) for role, take in takes[name].items()})
         for name in takes

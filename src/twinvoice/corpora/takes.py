@@ -51,7 +51,8 @@ class Take:
     def checksum(self) -> str:
         """Identifies the content, wherever the files are kept."""
         content = [(each.pcm_md5, each.rate, each.utterance) for each in self.recordings]
-        return digest([content, self.count, self.seconds, self.rate, self.skip])
+        pauses = [each.pauses for each in self.recordings if each.pauses]
+        return digest([content, self.count, self.seconds, self.rate, self.skip, *pauses])
 
     @cached_property
     def _sound_edges(self) -> np.ndarray:
@@ -90,7 +91,8 @@ class Take:
                     pieces, wanted, length = [], wanted - length, 0
                 pieces.append(block)
                 length += len(block)
-            if length < wanted - len(self.recordings) - self.rate // 1000:  # resampling may round each run down
+            rounding = sum(1 + len(each.pauses) for each in self.recordings) + self.rate // 1000
+            if length < wanted - rounding:
                 raise TwinvoiceError(f"{self.recordings[-1].path}: the audio changed after it was listed")
             segment, held = np.split(np.concatenate(pieces), [wanted])
             if index:

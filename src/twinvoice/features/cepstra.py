@@ -14,12 +14,14 @@ from twinvoice.schema import Positive, Range
 
 
 @cache
-def mel_bank(rate: int, size: int, filters: int, top: float) -> np.ndarray:
-    """Bins by filters: triangles of height one, evenly spaced in HTK mels up to `top` of Nyquist."""
+def mel_bank(rate: int, size: int, filters: int, top: float, low_hz: float = 0) -> np.ndarray:
+    """Bins by filters: triangles of height one, evenly spaced in HTK mels from `low_hz` to `top` of Nyquist."""
     from librosa.filters import mel
 
+    if low_hz >= top * rate / 2:
+        raise TwinvoiceError(f"low_hz: {low_hz:g} is above the top of the band, {top * rate / 2:g} Hz")
     with warnings.catch_warnings(action="ignore"):
-        bank = mel(sr=rate, n_fft=size, n_mels=filters, fmax=top * rate / 2, htk=True, norm=None)
+        bank = mel(sr=rate, n_fft=size, n_mels=filters, fmin=low_hz, fmax=top * rate / 2, htk=True, norm=None)
     if not bank.any(axis=1).all():
         raise TwinvoiceError(f"filters: {filters} is too many for a {size}-point spectrum")
     return np.ascontiguousarray(bank.T)
@@ -34,6 +36,7 @@ class FilterBank(FrontEnd):
     hop_ms: Positive = 10.0
     preemphasis: Annotated[float, Range(0, 1)] = 0.97
     top: Annotated[float, Range(0.5, 1)] = 1.0  # the share of the band that is used
+    low_hz: Annotated[float, Range(0, 1e5)] = 0.0  # where the lowest filter begins
 
     @property
     def frame_length(self) -> int:
@@ -44,7 +47,7 @@ class FilterBank(FrontEnd):
         return 1000 / self.hop_ms
 
     def design_bank(self) -> np.ndarray:
-        return mel_bank(self.rate, fft_length(self.frame_length), self.filters, self.top)
+        return mel_bank(self.rate, fft_length(self.frame_length), self.filters, self.top, self.low_hz)
 
     def energies(self, signal: np.ndarray) -> np.ndarray:
         emphasised = np.empty_like(signal)

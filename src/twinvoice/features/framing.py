@@ -10,7 +10,7 @@ from twinvoice.errors import TwinvoiceError
 from twinvoice.parts import Part
 from twinvoice.schema import Rate
 
-Silence = Literal["kept", "removed", "alone"]
+Silence = Literal["kept", "trimmed", "removed", "alone"]
 FLOOR = np.float32(1e-10)  # under every logarithm of an energy
 
 

@@ -12,6 +12,7 @@ from twinvoice.corpora.audio import resample
 from twinvoice.features.framing import as_signal
 
 STEPS_PER_SECOND = 100  # of the mask
+PAUSE_MARGIN = 30  # steps that are kept at either end of a pause, where only pauses are left out
 
 # Frames are 40 ms long and 20 ms apart. Spans of time below are in frames.
 _RATE, _HOP = 16000, 320
@@ -130,6 +131,11 @@ def _speech_frames(signal: np.ndarray) -> np.ndarray:
     speech = audible & _widen(voiced, _NEAR)
     bridged = ~_widen(~_widen(speech, _BRIDGE), _BRIDGE)
     return _widen(bridged, _MARGIN)
+
+
+def near_speech(mask: np.ndarray) -> np.ndarray:
+    """Leaves out only the middle of pauses, and so picks much the same steps in noise as in quiet."""
+    return _widen(mask, PAUSE_MARGIN)
 
 
 def speech_mask(signal: np.ndarray, rate: int) -> np.ndarray:

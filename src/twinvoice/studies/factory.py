@@ -5,15 +5,13 @@ from copy import copy
 from dataclasses import replace
 from typing import Self
 
-from twinvoice.corpora.conditions import CONDITIONS
-from twinvoice.corpora.manifest import TEST
 from twinvoice.evaluation.job import Batch, Group, Job, Labels, balanced, deal, draw_groups
 from twinvoice.evaluation.stages import CORE_CONDITIONS
 from twinvoice.evaluation.timing import STEPS, TimedSystem, TimingJob
 from twinvoice.studies.readings import OpenChoices
 from twinvoice.systems.settings import Settings
 
-HARDER_CONDITIONS = tuple(name for name, each in CONDITIONS.items() if each.role == TEST and each.change)
+HARDER_CONDITIONS = ("telephone", "noise_20db", "noise_10db", "noise_0db", "short_3s", "short_1s")  # for every system
 _MANY_SPEAKERS = 100  # past this, a stranger fold enrols the few instead of leaving them out
 
 

@@ -5,6 +5,7 @@ from collections.abc import Sequence
 from twinvoice.evaluation.job import BATCHES, Job
 from twinvoice.evaluation.stages import FAMILIES
 from twinvoice.evaluation.tasks import SegmentTask, Task
+from twinvoice.features.reach import Reach
 from twinvoice.studies.factory import JobFactory
 from twinvoice.studies.registry import studies
 from twinvoice.systems.inputs import SystemInput
@@ -20,7 +21,8 @@ def _extracted_ahead(settings: Settings, jobs: Sequence[Job]) -> dict[str, Syste
     used |= {each.without_embedding() for each in used}
     entries = (*settings.features.items(), *settings.embeddings.items())
     named = {name: settings.catalogue.input(name) for name, entry in entries if entry.get("kind") != "function"}
-    return {name: each for name, each in named.items() if each in used}
+    named |= {f"reach at {each.front_end.rate} Hz": each for each in used if isinstance(each.front_end, Reach)}
+    return {name: each for name, each in sorted(named.items()) if each in used}
 
 
 def plan(settings: Settings, sexes: Sequence[str]) -> dict[str, Task]:

@@ -1,13 +1,13 @@
 """From the `features`, `embeddings` and `systems` of the settings to checked descriptions."""
 
 from collections.abc import Mapping
-from dataclasses import dataclass, replace
+from dataclasses import asdict, dataclass, replace
 from typing import Annotated, cast
 
 from twinvoice.errors import TwinvoiceError
 from twinvoice.features.framing import FrontEnd
 from twinvoice.parts import Part
-from twinvoice.schema import Count, Range, Section, build, checked, inside, section, unknown
+from twinvoice.schema import Count, Positive, Range, Section, build, checked, inside, section, unknown
 from twinvoice.systems.description import Chain, Normalisation, System
 from twinvoice.systems.embeddings import Embedding
 from twinvoice.systems.inputs import SystemInput
@@ -31,6 +31,8 @@ class _Scoring:
 @dataclass(frozen=True)
 class _Share:
     weight: Annotated[float, Range(0, 1e6)] = 1.0
+    needs_hz: Annotated[float, Range(0, 8000)] = 0.0
+    limit: Positive | None = None
 
 
 def _split(entry: Section, *keys: str) -> tuple[Section, Section]:
@@ -111,9 +113,9 @@ class Catalogue:
         chains = []
         for name, part in entries.items():
             place = inside(where, f"parts.{name}") if name else where
-            share, own = _split(part, "weight")
-            if weight := build(_Share, share, place).weight:
-                chains.append(replace(self._chain(own, place), name=name, weight=weight))
+            stated, own = _split(part, "weight", "needs_hz", "limit")
+            if (share := build(_Share, stated, place)).weight:
+                chains.append(replace(self._chain(own, place), name=name, **asdict(share)))
         if not chains:
             raise TwinvoiceError(f"{where}: every weight is 0")
         return System(tuple(chains), scoring.normalise, scoring.crowd)

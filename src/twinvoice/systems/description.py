@@ -6,6 +6,7 @@ from itertools import product
 from typing import Literal, Self, cast
 
 from twinvoice.features.framing import FrontEnd
+from twinvoice.features.reach import Reach
 from twinvoice.parts import Part
 from twinvoice.schema import Section, inside, unknown
 from twinvoice.systems.embeddings import Embedding
@@ -39,12 +40,14 @@ class Chain:
     grid: tuple[Axis, ...] = ()
     name: str = ""  # among the `parts` of a fusion
     weight: float = 1.0
+    needs_hz: float = 0.0  # it has no say on a clip whose sound stops lower
+    limit: float | None = None  # if set, its scores are measured from a clip's highest, and fall no more than this
 
     @classmethod
-    def of(cls, parts: Mapping[Role, Part], grid: tuple[Axis, ...] = (), name: str = "", weight: float = 1.0) -> Self:
+    def of(cls, parts: Mapping[Role, Part], grid: tuple[Axis, ...] = ()) -> Self:
         made = SystemInput(cast(FrontEnd, parts["features"]), cast(Embedding | None, parts.get("embedding")))
         back_end = cast(FrameBackEnd | VectorBackEnd, parts["back_end"])
-        return cls(made, back_end, cast(Projection | None, parts.get("projection")), grid, name, weight)
+        return cls(made, back_end, cast(Projection | None, parts.get("projection")), grid)
 
     @property
     def parts(self) -> dict[Role, Part]:
@@ -71,7 +74,8 @@ class Chain:
     def fixed(self, role: Role, key: str, value: object, where: str = "") -> Self:
         """With one value for a key, in place of any grid."""
         grid = tuple(axis for axis in self.grid if (axis.role, axis.key) != (role, key))
-        return self.of(self.parts | {role: self.parts[role].changed(key, value, where)}, grid, self.name, self.weight)
+        new = self.of(self.parts | {role: self.parts[role].changed(key, value, where)})
+        return replace(self, input=new.input, back_end=new.back_end, projection=new.projection, grid=grid)
 
     def changed(self, role: Role, key: str, value: object, where: str = "") -> Self:
         """As `fixed`, but a list for a back end or a projection is a grid."""
@@ -106,20 +110,27 @@ class Chain:
 
 @dataclass(frozen=True)
 class System:
-    """The weighted mean of the chains' scores, then normalised."""
+    """The weighted mean of the scores of the chains that a clip's bandwidth allows, then normalised."""
 
     chains: tuple[Chain, ...]
     normalise: Normalisation = "cohort"
     crowd: int = 3  # the fewest speakers for whom a cohort is used
 
     @property
+    def reach(self) -> SystemInput | None:
+        """What measures a clip's bandwidth, if that decides which chains count."""
+        if len({chain.needs_hz for chain in self.chains}) == 1:
+            return None
+        return SystemInput(Reach(rate=max(chain.input.front_end.rate for chain in self.chains)))
+
+    @property
     def inputs(self) -> list[SystemInput]:
-        return [chain.input for chain in self.chains]
+        return [chain.input for chain in self.chains] + ([self.reach] if self.reach else [])
 
     @property
     def independent(self) -> bool:
         """Whether each speaker's model is learned from that speaker alone."""
-        return all(isinstance(chain.back_end, Independent) for chain in self.chains)
+        return all(isinstance(chain.back_end, Independent) and chain.limit is None for chain in self.chains)
 
     @property
     def stands_alone(self) -> bool:
@@ -162,7 +173,9 @@ class System:
         return replace(self, chains=tuple(chain.at(choice) for chain in self.chains))
 
     def at_rate(self, rate: int) -> Self:
-        return replace(self, chains=tuple(replace(chain, input=chain.input.at_rate(rate)) for chain in self.chains))
+        """Without the chains that need more than this rate holds, unless that is all of them."""
+        kept = [chain for chain in self.chains if chain.needs_hz <= rate / 2] or self.chains
+        return replace(self, chains=tuple(replace(chain, input=chain.input.at_rate(rate)) for chain in kept))
 
     def for_group(self, speakers: int) -> Self:
         """Fewer speakers than `crowd` make too poor a cohort, so only the chains that need none are kept."""

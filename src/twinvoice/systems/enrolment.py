@@ -5,17 +5,19 @@ from dataclasses import replace
 from os import PathLike
 from pathlib import Path
 
-from twinvoice.corpora.audio import MIN_RATE
+from twinvoice.corpora.audio import MIN_RATE, true_rate
 from twinvoice.corpora.manifest import TRAIN, Recording, first_few
 from twinvoice.corpora.prepare import verify
 from twinvoice.corpora.segmentation import Corpus, Segmentation, Speaker, by_speaker
 from twinvoice.corpora.summary import describe
 from twinvoice.corpora.takes import Take
 from twinvoice.errors import TwinvoiceError
+from twinvoice.parallel import each
 from twinvoice.params import load_params
 from twinvoice.schema import Section
 from twinvoice.systems import training
 from twinvoice.systems.description import System
+from twinvoice.systems.pauses import without_pauses
 from twinvoice.systems.recognizer import Band, Recognizer
 from twinvoice.systems.settings import Settings
 from twinvoice.systems.store import FeatureStore
@@ -24,6 +26,16 @@ _log = logging.getLogger("twinvoice")
 
 MIN_SECONDS = 10.0  # of each speaker
 _CALIBRATED_SHARES = (1 / 3, 1)  # of a test segment; short recordings score lower and need a threshold to match
+_HANDICAP = 0.35  # of the way from the threshold up to a speaker's usual score
+
+
+def _on_a_line_of_their_own(groups: dict[str, list[Recording]]) -> list[bool]:
+    """Those who were enrolled by telephone, if the others mostly were not.
+
+    Such a voice comes with a codec that the others' lack, and would draw strangers who call over the same one.
+    """
+    narrow = [true_rate(group) == MIN_RATE for group in groups.values()]
+    return narrow if 2 * sum(narrow) <= len(narrow) else []
 
 
 def _band(name: str, system: System, groups: dict[str, list[Recording]], plan: Segmentation, folds: int) -> Band:
@@ -46,7 +58,17 @@ def _band(name: str, system: System, groups: dict[str, list[Recording]], plan: S
         f"of impostors accepted, {full.enrolled_missed:.1%} of enrolled speech missed"
     )
     thresholds = [(seconds, each.threshold) for seconds, each in zip(lengths, calibrations, strict=True)]
-    return Band(system, plan.rate, state, thresholds)
+    handicaps = tuple(_HANDICAP * full.headroom * narrow for narrow in _on_a_line_of_their_own(groups))
+    return Band(system, plan.rate, state, thresholds, handicaps if any(handicaps) else ())
+
+
+def _spoken(recordings: list[Recording]) -> dict[str, list[Recording]]:
+    """By speaker, without pauses. Under a second of sound may be too little to find a word in, and is kept."""
+    groups: dict[str, list[Recording]] = {name: [] for name in by_speaker(recordings)}
+    heard = each(without_pauses, recordings, "listening")
+    if silent := [one.where for one, speaks in heard if one.pauses and not speaks]:
+        _log.info("Left out, since it holds no speech: %s", first_few(silent))
+    return groups | by_speaker([one for one, speaks in heard if speaks or not one.pauses])
 
 
 def _enough_speech(corpus: Path, groups: dict[str, list[Recording]], drop_short: bool) -> dict[str, list[Recording]]:
@@ -73,8 +95,8 @@ def enroll(
     """Train `system` on every recording of `corpus`, and fix the threshold that rejects strangers.
 
     `params` is a YAML file to lay over the defaults. `settings` holds dotted keys of params.yaml, or short keys
-    of the system such as `C`. A second model is trained at 8 kHz, for recordings with a lower sample rate than
-    the corpus.
+    of the system such as `C`. A system that cannot itself follow a recording's bandwidth is trained a second
+    time at 8 kHz, for recordings that are narrower than the corpus.
     """
     sections, changes = load_params(), dict(settings or {})
     dotted = {key: changes.pop(key) for key in list(changes) if key.partition(".")[0] in sections}
@@ -87,10 +109,14 @@ def enroll(
         )
     recordings = verify(loaded.corpus.at(Path(corpus)))
     _log.info(describe(recordings))
-    groups = _enough_speech(Path(corpus), by_speaker(recordings), loaded.corpus.drop_short)
+    groups = _enough_speech(Path(corpus), _spoken(recordings), loaded.corpus.drop_short)
     chosen, plan = chosen.for_group(len(groups)), loaded.segmentation
-    recorded = min(each.rate for group in groups.values() for each in group)
-    used = max(each.front_end.rate for each in chosen.inputs)
-    rates = sorted({min(plan.rate, used, recorded), MIN_RATE}, reverse=True)
+    recorded, narrowest = min((true_rate(group), name) for name, group in groups.items())
+    wanted = min(plan.rate, max(each.front_end.rate for each in chosen.inputs))
+    if recorded < min(wanted, max(true_rate(group) for group in groups.values())):
+        _log.info("Everyone is enrolled at %d Hz, since the sound of %r reaches no higher", recorded, narrowest)
+    rates = sorted({min(wanted, recorded), MIN_RATE}, reverse=True)
+    if chosen.at_rate(rates[0]).reach:
+        rates = rates[:1]
     bands = [_band(system, chosen, groups, replace(plan, rate=rate), loaded.protocol.folds) for rate in rates]
     return Recognizer(system, list(groups), bands, plan.test_seconds)

@@ -7,8 +7,8 @@ import numpy as np
 
 from twinvoice.corpora.audio import resample
 from twinvoice.features.framing import FrontEnd
-from twinvoice.features.speech import STEPS_PER_SECOND, speech_mask
-from twinvoice.systems.embeddings import Embedding
+from twinvoice.features.speech import STEPS_PER_SECOND, near_speech, speech_mask
+from twinvoice.systems.embeddings import Embedding, TrainingClip
 
 Items = list[np.ndarray]  # for each clip its frames, or its rows of embeddings
 _QUIETEST_SHARE = 0.1
@@ -65,7 +65,8 @@ class SystemInput:
         if self.front_end.silence == "alone":
             used = sound.quietest(self.front_end.frames_per_second, len(frames))
         else:
-            speech, step = sound.speech, STEPS_PER_SECOND / self.front_end.frames_per_second
+            speech = near_speech(sound.speech) if self.front_end.silence == "trimmed" else sound.speech
+            step = STEPS_PER_SECOND / self.front_end.frames_per_second
             first = (len(speech) - (len(frames) - 1) * step) / 2  # the middle of the first frame
             used = speech[np.clip(first + step * np.arange(len(frames)), 0, len(speech) - 1).astype(int)]
         return np.column_stack([frames, used.astype(frames.dtype)])
@@ -74,7 +75,7 @@ class SystemInput:
         if self.front_end.silence == "kept":
             return frames
         used = frames[:, -1] > 0
-        least = _LEAST_SPEECH_SECONDS * self.front_end.frames_per_second if self.front_end.silence == "removed" else 1
+        least = 1 if self.front_end.silence == "alone" else _LEAST_SPEECH_SECONDS * self.front_end.frames_per_second
         return frames[used, :-1] if used.sum() >= least else np.ascontiguousarray(frames[:, :-1])
 
     def item(self, frames: np.ndarray) -> np.ndarray:
@@ -84,9 +85,10 @@ class SystemInput:
             return frames
         return self.embedding(frames, self.front_end.frames_per_second)[None]
 
-    def training_item(self, frames: np.ndarray, salt: int) -> np.ndarray:
+    def training_item(self, frames: np.ndarray, salt: int, on_a_line: np.ndarray | None = None) -> np.ndarray:
         """A clip to be trained on. `salt` seeds any degraded copies of it."""
         frames = self._used(frames)
         if self.embedding is None:
             return frames
-        return self.embedding.training_rows(frames, self.front_end.frames_per_second, salt)
+        on_a_line = frames if on_a_line is None else self._used(on_a_line)
+        return self.embedding.training_rows(TrainingClip(frames, self.front_end, salt, on_a_line))

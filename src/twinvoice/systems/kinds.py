@@ -3,10 +3,12 @@
 from typing import Literal
 
 from twinvoice.errors import TwinvoiceError
-from twinvoice.features import cepstra, plp, wavelets
+from twinvoice.features import cepstra, plp, reach, wavelets
 from twinvoice.parts import Part
 from twinvoice.schema import build, inside, section, unknown
 from twinvoice.systems import embeddings, frame_back_ends, projections, user_estimator, user_functions, vector_back_ends
+from twinvoice.systems.log_covariance import LogCovariance
+from twinvoice.systems.matched_cosine import MatchedCosine
 
 Role = Literal["back_end", "projection", "embedding", "features"]
 
@@ -17,6 +19,7 @@ KINDS: dict[Role, dict[str, type[Part]]] = {
         "svm": vector_back_ends.Svm,
         "rvm": vector_back_ends.Rvm,
         "cosine": vector_back_ends.Cosine,
+        "matched_cosine": MatchedCosine,
         "estimator": user_estimator.Estimator,
         "gmm": frame_back_ends.Gmm,
         "vq": frame_back_ends.Codebook,
@@ -31,7 +34,7 @@ KINDS: dict[Role, dict[str, type[Part]]] = {
     "embedding": {
         "mixture_moments": embeddings.MixtureMoments,
         "mean_and_spread": embeddings.MeanAndSpread,
-        "log_covariance": embeddings.LogCovariance,
+        "log_covariance": LogCovariance,
         "function": user_functions.EmbeddingFunction,
     },
     "features": {
@@ -40,6 +43,7 @@ KINDS: dict[Role, dict[str, type[Part]]] = {
         "dtcwt": wavelets.Dtcwt,
         "dwt": wavelets.Dwt,
         "am_wavelet": wavelets.AmWavelet,
+        "reach": reach.Reach,
         "samples": user_functions.Samples,
         "function": user_functions.FeatureFunction,
     },

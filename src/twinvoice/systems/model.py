@@ -9,6 +9,7 @@ import numpy as np
 from twinvoice.parallel import each
 from twinvoice.storage import Arrays, nest, unnest
 from twinvoice.systems.description import Chain, System
+from twinvoice.systems.embeddings import TrainingRows
 from twinvoice.systems.frame_back_ends import FrameBackEnd, Independent
 from twinvoice.systems.inputs import Items, SystemInput
 
@@ -30,16 +31,18 @@ class TrainingSpeech:
         return back_end.fit_one(self.frames(described))
 
 
-def _labelled_rows(described: SystemInput, speakers: Sequence[TrainingSpeech]) -> tuple[np.ndarray, np.ndarray]:
-    """Made-up voices are labelled after all real speakers."""
-    voices = described.embedding.extra_voices if described.embedding else 0
-    rows, labels = [], []
+def _training_rows(described: SystemInput, speakers: Sequence[TrainingSpeech]) -> TrainingRows:
+    embedding = described.embedding
+    assert embedding
+    voices, rows, labels, original = embedding.extra_voices, [], [], []
     for number, speech in enumerate(speakers):
         made_up = range(len(speakers) + number * voices, len(speakers) + (number + 1) * voices)
         for item in speech.load(described):
             rows.append(item)
             labels += [number] * (len(item) - voices) + list(made_up)
-    return np.concatenate(rows), np.array(labels)
+            original.append(np.arange(len(item)) < embedding.originals(len(item)))
+    vectors = np.concatenate(rows)
+    return TrainingRows(vectors, np.array(labels), len(speakers), np.concatenate(original), embedding.clarity(vectors))
 
 
 def _fit_chain(chain: Chain, speakers: Sequence[TrainingSpeech]) -> Arrays:
@@ -50,10 +53,9 @@ def _fit_chain(chain: Chain, speakers: Sequence[TrainingSpeech]) -> Arrays:
     if isinstance(back_end, FrameBackEnd):
         return back_end.fit([partial(speech.frames, chain.input) for speech in speakers])
     assert chain.projection
-    X, labels = _labelled_rows(chain.input, speakers)
-    projection = chain.projection.fit(X, labels, len(speakers))
-    rows, labels = back_end.training_rows(X, labels, len(speakers))
-    return nest("projection", projection) | back_end.fit(chain.projection.apply(projection, rows), labels)
+    rows = _training_rows(chain.input, speakers)
+    projection = chain.projection.fit(rows.vectors, rows.labels, rows.speakers)
+    return nest("projection", projection) | back_end.learn(rows, partial(chain.projection.apply, projection))
 
 
 def fit(system: System, speakers: Sequence[TrainingSpeech]) -> Arrays:
@@ -69,15 +71,35 @@ def _chain_scorer(chain: Chain, state: Arrays) -> Scorer:
     if isinstance(back_end, FrameBackEnd):
         score = back_end.scorer(state)
         return lambda load: np.array([score(frames) for frames in load(chain.input)])
-    assert projection
-    learned = unnest("projection", state)
-    return lambda load: back_end.score(state, projection.apply(learned, np.concatenate(load(chain.input))))
+    embedding, learned = chain.input.embedding, unnest("projection", state)
+
+    def score_vectors(load: Loader) -> np.ndarray:
+        assert projection and embedding
+        X = np.concatenate(load(chain.input))
+        return back_end.judge(state, projection.apply(learned, X), embedding.clarity(X))
+
+    return score_vectors
+
+
+def _vote(chain: Chain, scores: np.ndarray) -> np.ndarray:
+    if chain.limit is None:
+        return scores
+    return np.maximum(scores - scores.max(axis=1, keepdims=True), -chain.limit)
 
 
 def scorer(system: System, state: Arrays) -> Scorer:
     scorers = [_chain_scorer(chain, unnest(str(number), state)) for number, chain in enumerate(system.chains)]
-    weights = [chain.weight for chain in system.chains]
-    return lambda load: np.average([score(load) for score in scorers], 0, weights)
+    weights, needs = np.array([(chain.weight, chain.needs_hz) for chain in system.chains]).T
+
+    def score(load: Loader) -> np.ndarray:
+        votes = np.array([_vote(chain, own(load)) for chain, own in zip(system.chains, scorers, strict=True)])
+        if not system.reach:
+            return np.average(votes, 0, weights)
+        reaches = np.maximum([frames.min() for frames in load(system.reach)], needs.min())
+        counted = weights[:, None] * (needs[:, None] <= reaches)  # chains by clips
+        return np.einsum("ij,ijk->jk", counted / counted.sum(axis=0), votes)
+
+    return score
 
 
 def against_cohort(scores: np.ndarray) -> np.ndarray:

@@ -50,11 +50,13 @@ class Whiten(Projection):
     """WCCN: whiten the shrunken covariance within speakers.
 
     `between` adds that share of the covariance between speakers, so that a few large differences, such
-    as sex, do not make all voices on one side look alike.
+    as sex, do not make all voices on one side look alike. Few speakers show the covariance poorly, so with
+    `few` of them the shrinkage is halfway from `shrinkage` to 1.
     """
 
     shrinkage: Annotated[float, Range(1e-6, 1)] = 0.25
     between: Annotated[float, Range(0, 1e3)] = 0.15
+    few: Annotated[float, Range(0, 1e6)] = 0.0
 
     def _whitener(self, X: np.ndarray, labels: np.ndarray, speakers: int) -> tuple[np.ndarray, np.ndarray]:
         """The class means, and the map."""
@@ -66,8 +68,9 @@ class Whiten(Projection):
             residual = X[rows] - means[labels[rows]]
             scatter += residual.T @ residual
         average = max(float(np.trace(scatter)) / len(real) / len(scatter), 1e-12)
-        scatter *= (1 - self.shrinkage) / len(real)
-        scatter.flat[:: len(scatter) + 1] += max(self.shrinkage, 1e-4) * average
+        shrinkage = self.shrinkage + (1 - self.shrinkage) * self.few / (self.few + speakers)
+        scatter *= (1 - shrinkage) / len(real)
+        scatter.flat[:: len(scatter) + 1] += max(shrinkage, 1e-4) * average
         spread = means - means.mean(axis=0)
         scatter += self.between / len(means) * (spread.T @ spread)
         root = cholesky(scatter, check_finite=False)

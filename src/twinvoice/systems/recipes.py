@@ -1,6 +1,6 @@
 """A recipe is a system as plain data, the form in which models, score files and lists of jobs hold it."""
 
-from dataclasses import asdict, dataclass
+from dataclasses import asdict, dataclass, replace
 from typing import cast
 
 from twinvoice.errors import TwinvoiceError
@@ -18,7 +18,7 @@ class _Recipe:
     normalise: Normalisation
     crowd: int
     weights: list[float]
-    chains: list[dict[str, object]]  # the record of each part by its role, and perhaps `name` and `grid`
+    chains: list[dict[str, object]]  # the record of each part by its role, and perhaps other fields of a `Chain`
 
 
 def input_recipe(described: SystemInput) -> Section:
@@ -37,7 +37,7 @@ def to_recipe(system: System) -> Section:
         values: dict[str, object] = {role: kinds.to_record(part) for role, part in chain.parts.items()}
         if chain.grid:
             values |= {"name": chain.name, "grid": [asdict(axis) for axis in chain.grid]}
-        return values
+        return values | {key: value for key in ("needs_hz", "limit") if (value := getattr(chain, key))}
 
     weights = [chain.weight for chain in system.chains]
     return asdict(_Recipe(system.normalise, system.crowd, weights, [record(chain) for chain in system.chains]))
@@ -53,7 +53,13 @@ def from_recipe(recipe: object, *, trusted: bool = False) -> System:
         if parts.keys() != {"back_end", "features", *wanted}:
             raise TwinvoiceError(f"recipe has parts that do not fit together: {', '.join(parts)}")
         grid = checked(tuple[Axis, ...], values.get("grid", ()), "grid")
-        return Chain.of(parts, grid, checked(str, values.get("name", ""), "name"), weight)
+        return replace(
+            Chain.of(parts, grid),
+            name=checked(str, values.get("name", ""), "name"),
+            weight=weight,
+            needs_hz=checked(float, values.get("needs_hz", 0.0), "needs_hz"),
+            limit=checked(float, values["limit"], "limit") if "limit" in values else None,
+        )
 
     stored = build(_Recipe, recipe, "recipe")
     if not stored.chains or len(stored.chains) != len(stored.weights) or min(stored.weights) <= 0:

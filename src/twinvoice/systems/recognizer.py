@@ -9,7 +9,7 @@ from pathlib import Path
 
 import numpy as np
 
-from twinvoice.corpora.audio import MIN_RATE, inspect
+from twinvoice.corpora.audio import inspect, true_rate
 from twinvoice.corpora.manifest import Pcm, Recording, speaker_name
 from twinvoice.corpora.takes import Take
 from twinvoice.errors import TwinvoiceError
@@ -20,6 +20,7 @@ from twinvoice.systems import model
 from twinvoice.systems.description import System
 from twinvoice.systems.inputs import Sound
 from twinvoice.systems.integrity import check_arrays
+from twinvoice.systems.pauses import without_pauses
 from twinvoice.systems.recipes import from_recipe, to_recipe
 
 MIN_SECONDS = 1.0
@@ -44,6 +45,7 @@ class Band:
     rate: int
     state: Arrays
     thresholds: list[tuple[float, float]]  # by the seconds in a segment, shortest first
+    handicaps: tuple[float, ...] = ()  # if any, what is taken off each speaker's score
 
     def threshold(self, seconds: float) -> float:
         lengths, values = np.transpose(self.thresholds)
@@ -65,12 +67,14 @@ class Band:
                     raw.append(self._raw_scores(Sound(signal, take.rate)))
                 except TwinvoiceError as error:
                     raise TwinvoiceError(f"{take.recordings[0].path}: {error}") from error
-        return model.normalise(self.system, np.mean(raw, axis=0))[0]
+        return model.normalise(self.system, np.mean(raw, axis=0))[0] - np.array(self.handicaps or 0)
 
     def check(self, speakers: int) -> None:
         """Raise an error unless the arrays fit the recipe, which a trial on noise shows."""
         if not self.thresholds or min(seconds for seconds, _ in self.thresholds) <= 0:
             raise ValueError("it has no threshold")
+        if len(self.handicaps) not in (0, speakers):
+            raise ValueError("its handicaps are not one for each speaker")
         noise = Sound(np.random.default_rng(0).normal(0, 0.1, self.rate).astype(np.float32), self.rate)
         with one_blas_thread(), np.errstate(all="ignore"):
             for number, chain in enumerate(self.system.chains):
@@ -85,6 +89,7 @@ class _StoredBand:
     rate: Rate
     recipe: dict[str, object]
     thresholds: list[list[float]]
+    handicaps: tuple[float, ...] = ()
 
 
 @dataclass(frozen=True)
@@ -96,32 +101,35 @@ class _Header:
 
 
 class Recognizer:
-    """What `enroll` returns. A recording is scored in the widest band that its sample rate covers."""
+    """What `enroll` returns. A recording is scored without its pauses, in the widest band that it fills."""
 
     def __init__(self, name: str, speakers: Sequence[str], bands: Sequence[Band], segment_seconds: float) -> None:
         self.name, self.speakers = name, list(speakers)
         self.bands, self.segment_seconds = bands, segment_seconds
 
-    def _hear(self, path: str | PathLike[str], pcm: Pcm | None) -> tuple[Band, Take]:
+    def _hear(self, path: str | PathLike[str], pcm: Pcm | None) -> tuple[Band, Take, bool]:
+        """The band for a recording, its segments, and whether it holds speech."""
         recording = inspect(Recording(str(path), pcm=pcm))
         if recording.sound_seconds < MIN_SECONDS:
             raise TwinvoiceError(
                 f"{path}: too short, with {recording.sound_seconds:.2f} s of sound; {MIN_SECONDS:g} s is the least"
             )
-        band = next(band for band in self.bands if band.rate <= recording.rate)
+        band = next((band for band in self.bands if band.rate <= true_rate([recording])), self.bands[-1])
+        shortened, speaks = without_pauses(recording)
+        recording = shortened if speaks else recording
         least = ceil(recording.seconds / (1.25 * self.segment_seconds))
-        return band, Take.whole([recording], self.segment_seconds, band.rate, least)
+        return band, Take.whole([recording], self.segment_seconds, band.rate, least), speaks
 
     def _judge(self, path: str | PathLike[str], pcm: Pcm | None) -> tuple[np.ndarray, float]:
         """The scores, and the threshold for a recording of this length. Only speech may be given a name."""
-        band, take = self._hear(path, pcm)
-        if not any(Sound(signal, take.rate).speech.any() for signal in take.segments()):
+        band, take, speaks = self._hear(path, pcm)
+        if not speaks:
             raise TwinvoiceError(f"{path}: holds no speech")
         return band.scores(take), band.threshold(take.recordings[0].sound_seconds / take.count)
 
     def scores(self, path: str | PathLike[str], *, pcm: Pcm | None = None) -> dict[str, float]:
         """The recording's score against every speaker, whatever sound it holds."""
-        band, take = self._hear(path, pcm)
+        band, take, _ = self._hear(path, pcm)
         return dict(zip(self.speakers, band.scores(take).tolist(), strict=True))
 
     def identify(self, path: str | PathLike[str], *, pcm: Pcm | None = None) -> Decision:
@@ -143,7 +151,10 @@ class Recognizer:
         for number, band in enumerate(self.bands):
             arrays |= nest(f"band{number}", band.state)
             arrays |= {f"bank{number}/{n}": each.front_end.bank for n, each in enumerate(band.system.inputs)}
-        bands = [_StoredBand(b.rate, dict(to_recipe(b.system)), list(map(list, b.thresholds))) for b in self.bands]
+        bands = [
+            _StoredBand(band.rate, dict(to_recipe(band.system)), list(map(list, band.thresholds)), band.handicaps)
+            for band in self.bands
+        ]
         header = _Header(self.name, self.speakers, self.segment_seconds, bands)
         write_archive(Path(path), "model", asdict(header), arrays.items())
 
@@ -156,8 +167,8 @@ class Recognizer:
                 for n, each in enumerate(system.inputs):
                     vars(each.front_end)["bank"] = arrays[f"bank{number}/{n}"]
                 thresholds = [(seconds, value) for seconds, value in stored.thresholds]
-                bands.append(Band(system, stored.rate, unnest(f"band{number}", arrays), thresholds))
+                bands.append(Band(system, stored.rate, unnest(f"band{number}", arrays), thresholds, stored.handicaps))
                 bands[-1].check(len(header.speakers))
-            if not bands or bands[-1].rate > MIN_RATE:
-                raise ValueError(f"it has no model for {MIN_RATE} Hz")
+            if not bands:
+                raise ValueError("it holds no system")
             return cls(header.system, header.speakers, bands, header.seconds)

@@ -16,7 +16,7 @@ from pathlib import Path
 import numpy as np
 
 from twinvoice.cache import DiskCache, MemoryCache
-from twinvoice.corpora.conditions import CONDITIONS
+from twinvoice.corpora.conditions import CONDITIONS, TALKERS, TRAIN_ON_A_LINE
 from twinvoice.corpora.folds import Clip, Fold, make_folds, whole_segments
 from twinvoice.corpora.manifest import TRAIN
 from twinvoice.corpora.segmentation import Corpus
@@ -52,10 +52,12 @@ class _Speech:
     speaker: int
     condition: str
     take: Take
+    talkers: tuple[Take, ...]  # of other speakers, for babble
     _decoded: list[Sound] = field(default_factory=list)
 
     def sounds(self) -> Iterable[Sound]:
-        fresh = (Sound(signal, self.take.rate) for signal in CONDITIONS[self.condition].segments(self.take))
+        signals = CONDITIONS[self.condition].segments(self.take, self.talkers)
+        fresh = (Sound(signal, self.take.rate) for signal in signals)
         if self.take.count * self.take.seconds > _MOST_HELD_SECONDS:
             return fresh
         if not self._decoded:
@@ -101,7 +103,10 @@ class FeatureStore:
         return self.corpus.speakers[speaker].takes[CONDITIONS[condition].role]
 
     def _speech(self, speaker: int, condition: str) -> _Speech:
-        return _Speech(speaker, condition, self.take(speaker, condition))
+        count = len(self.corpus.speakers)
+        following = range(1, min(count, TALKERS + 1)) if CONDITIONS[condition].babble_db is not None else ()
+        talkers = tuple(self.take((speaker + step) % count, condition) for step in following)
+        return _Speech(speaker, condition, self.take(speaker, condition), talkers)
 
     def present(self, condition: str, speakers: Sequence[int] | None = None) -> list[int]:
         """Those of the speakers, by default all, who have audio for a condition."""
@@ -111,7 +116,8 @@ class FeatureStore:
     def _key(self, described: SystemInput, speech: _Speech) -> str:
         """Which clips are embedded depends on the folds."""
         folds = [self.fold_count, self.corpus.test_seconds] if described.embedding else None
-        return digest([input_recipe(described), folds, speech.take.checksum, speech.condition])[:32]
+        audio = [take.checksum for take in (speech.take, *speech.talkers)]
+        return digest([input_recipe(described), folds, audio, speech.condition])[:32]
 
     def _compute(self, described: SystemInput, speech: _Speech) -> Arrays:
         frames = self._stored(described.without_embedding(), speech) if described.embedding else {}
@@ -120,10 +126,14 @@ class FeatureStore:
                 return _pack([described.frames(sound) for sound in speech.sounds()])
             if speech.condition != TRAIN:
                 return _pack([described.item(clip) for clip in _cut(frames, whole_segments(speech.take.count))])
-            items = []
+            items, line = [], frames
+            if described.embedding.trains_on_a_line:
+                line = self._load(described.without_embedding(), self._speech(speech.speaker, TRAIN_ON_A_LINE))
             for span, trained in self._slots[speech.speaker]:
                 (clip,), salt = _cut(frames, [span]), zlib.crc32(f"{speech.take.checksum}{span}".encode())
-                items.append(described.training_item(clip, salt) if trained else described.item(clip))
+                items.append(
+                    described.training_item(clip, salt, *_cut(line, [span])) if trained else described.item(clip)
+                )
             return _pack(items)
         except TwinvoiceError as error:
             raise TwinvoiceError(f"{error} (speaker {self.corpus.speakers[speech.speaker].name!r})") from error

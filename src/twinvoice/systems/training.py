@@ -52,7 +52,7 @@ def raw_trials(
 ) -> Trials:
     """Unnormalised scores of the `counts[speaker]` clips that `load` gives for each speaker."""
     score, speakers = model.scorer(system, state), [speaker for speaker, count in counts.items() if count]
-    batch = 64 if all(each.embedding for each in system.inputs) else 1
+    batch = 64 if all(chain.input.embedding for chain in system.chains) else 1
 
     def score_batch(start: int) -> np.ndarray:
         return score(lambda described: [item for s in speakers[start : start + batch] for item in load(described, s)])
@@ -128,6 +128,7 @@ class Calibration:
     threshold: float
     strangers_accepted: float
     enrolled_missed: float  # rejected, or given another's name
+    headroom: float  # how far the mean genuine score lies above the threshold
 
 
 def calibrate(
@@ -156,6 +157,7 @@ def calibrate(
         if not can_spare:
             found = max(found, float(np.quantile(genuine, _PAIR_MISSES)))
         won = np.concatenate([trials.correct[trials.known] for trials in folds])
-        return Calibration(found, float(np.mean(impostor >= found)), float(np.mean(~won | (genuine < found))))
+        missed, headroom = float(np.mean(~won | (genuine < found))), max(float(genuine.mean()) - found, 0)
+        return Calibration(found, float(np.mean(impostor >= found)), missed, headroom)
 
     return [balance(folds) for folds in zip(*each(run, range(count), "calibrating"), strict=True)]

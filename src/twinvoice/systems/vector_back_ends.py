@@ -1,6 +1,7 @@
 """Back ends that classify embeddings. What they learn is plain arrays, scored without scikit-learn."""
 
 import warnings
+from collections.abc import Callable
 from dataclasses import dataclass
 from typing import TYPE_CHECKING, Annotated, ClassVar, Literal
 
@@ -11,6 +12,7 @@ from twinvoice.models.kernels import Kernel, KernelName, check_kernel_memory
 from twinvoice.parts import Part
 from twinvoice.schema import Count, Positive, Range
 from twinvoice.storage import Arrays
+from twinvoice.systems.embeddings import TrainingRows
 from twinvoice.systems.projections import class_means
 
 if TYPE_CHECKING:
@@ -18,6 +20,10 @@ if TYPE_CHECKING:
 
 _FEW_SPEAKERS = 10
 _NOBODY = -1  # the label of a made-up voice among a back end's training rows
+
+
+def unit(X: np.ndarray) -> np.ndarray:
+    return X / np.maximum(np.linalg.norm(X, axis=1, keepdims=True), 1e-20)
 
 
 def _ignore_flat_fits() -> None:
@@ -44,6 +50,15 @@ class VectorBackEnd(Part):
     def score(self, state: Arrays, X: np.ndarray) -> np.ndarray:
         """Rows by speakers; higher is more alike."""
         raise NotImplementedError
+
+    def learn(self, rows: TrainingRows, project: Callable[[np.ndarray], np.ndarray]) -> Arrays:
+        """`fit` on the projected `training_rows`, unless a back end needs to know more of the rows."""
+        X, labels = self.training_rows(rows.vectors, rows.labels, rows.speakers)
+        return self.fit(project(X), labels)
+
+    def judge(self, state: Arrays, X: np.ndarray, clarity: np.ndarray) -> np.ndarray:
+        """`score`, unless a back end heeds each row's `Embedding.clarity`."""
+        return self.score(state, X)
 
     def why_flat(self) -> str:
         """The cause and the remedy, if `fit` lists under `flat` speakers for whom every row scores alike."""
@@ -192,11 +207,13 @@ class Rvm(KernelMachine):
     After LDA, the training rows of a few speakers lie on as few points. Nearly any one vector then separates
     them, and the sparsest model says nothing about other speech. So with few speakers, if there are made-up
     voices, these count against every speaker, and a speaker's only candidate vector is that speaker's mean.
+    Many speakers are as easily separated; `candidates="mean"` gives each that one vector too.
     """
 
     needs_no_cohort = True
 
     rows: Count = 64
+    candidates: Literal["rows", "mean"] = "rows"
     max_basis: Count | None = None
 
     def training_rows(self, X: np.ndarray, labels: np.ndarray, speakers: int) -> tuple[np.ndarray, np.ndarray]:
@@ -229,7 +246,7 @@ class Rvm(KernelMachine):
     def fit(self, X: np.ndarray, labels: np.ndarray) -> Arrays:
         from twinvoice.models.rvm import RVC
 
-        if _NOBODY in labels:
+        if _NOBODY in labels or self.candidates == "mean":
             return self._fit_on_means(X.astype(float), labels)
         model = RVC(self.kernel, self._kernel(X).gamma, degree=self.degree, max_basis=self.max_basis)
         self._fitted(model, X, labels)
