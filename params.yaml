@@ -129,7 +129,7 @@ embeddings:
     cepstra: 32
     deltas: 16
     loudness: 2
-    mean_weight: 0.7
+    mean_weight: 0.9
     ridge: 0.3
     copies: 3
     margin_db: 3
@@ -141,7 +141,7 @@ embeddings:
     cepstra: 32
     deltas: 16
     loudness: 2
-    mean_weight: 0.7
+    mean_weight: 0.9
     ridge: 0.3
     copies: 4
     margin_db: -3
@@ -152,7 +152,7 @@ embeddings:
     cepstra: 32
     deltas: 16
     loudness: 2
-    mean_weight: 0.7
+    mean_weight: 0.9
     ridge: 0.3
     copies: 5
     margin_db: -3
@@ -231,33 +231,30 @@ systems:
     rows: 16
   best:
     kind: fusion
-    normalise: cohort
-    crowd: 20
+    normalise: rival
     parts:
       line:
         weight: 1
         kind: matched_cosine
         input: line_covariance
         projection: {kind: wccn, shrinkage: 0.35, between: 0.2, few: 3}
-        gain: 1
+        gain: 0.83
       middle:
         weight: 1
         needs_hz: 5000
         kind: matched_cosine
         input: middle_covariance
-        projection: {kind: wccn, shrinkage: 0.35, between: 0.2, few: 10}
-        gain: 1
+        projection: {kind: wccn, shrinkage: 0.35, between: 0.15, few: 5}
       mel:
         weight: 3
         needs_hz: 6500
         kind: matched_cosine
         input: mel_covariance
-        projection: {kind: wccn, shrinkage: 0.35, between: 0.2, few: 10}
-        gain: 1
+        projection: {kind: wccn, shrinkage: 0.35, between: 0.15, few: 5}
       gmm:
-        weight: 0.2
+        weight: 0.28
         needs_hz: 6500
-        limit: 2
+        limit: 1.5
         kind: gmm
         input: mfcc_24
         components: 16

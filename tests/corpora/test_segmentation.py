@@ -6,7 +6,7 @@ import numpy as np
 import pytest
 
 from tests.helpers import noise, write
-from twinvoice.corpora.conditions import add_noise, telephone
+from twinvoice.corpora.channels import telephone, white_noise
 from twinvoice.corpora.folds import make_folds
 from twinvoice.corpora.manifest import Recording
 from twinvoice.corpora.prepare import verify
@@ -116,6 +116,6 @@ def test_voices_follow_the_seed_alone(voices, tmp_path):
 
 def test_conditions_do_what_they_say():
     x, rng = noise(4), np.random.default_rng(1)
-    assert 10 * np.log10(x.var() / (add_noise(x, 16000, rng, snr_db=10) - x).var()) == pytest.approx(10, abs=0.1)
+    assert 10 * np.log10(x.var() / (white_noise(x, 16000, rng, snr_db=10) - x).var()) == pytest.approx(10, abs=0.1)
     power, hertz = np.abs(np.fft.rfft(telephone(x, 16000, rng))) ** 2, np.fft.rfftfreq(len(x), 1 / 16000)
     assert power[(hertz < 150) | (hertz > 4000)].sum() < 1e-3 * power.sum()

@@ -12,7 +12,7 @@ from PIL import Image
 
 from tests.helpers import rows
 from twinvoice.corpora.conditions import CONDITIONS
-from twinvoice.corpora.manifest import TRAIN
+from twinvoice.corpora.manifest import DEV, TRAIN
 from twinvoice.corpora.prepare import NAMED
 from twinvoice.evaluation import terms
 from twinvoice.params import load_params
@@ -82,7 +82,8 @@ def test_no_code_name_stands_outside_the_glossary(page):
 def test_every_default_system_condition_and_named_corpus_is_defined():
     names = {code: system_name(code) for code in load_params()["systems"]}
     assert len(set(names.values())) == len(names) and [code for code in names if names[code] == code] == []
-    assert set(CONDITIONS) - {TRAIN, "development"} <= set(terms.CONDITIONS) and set(CORPORA) == set(NAMED)
+    assert {name for name, each in CONDITIONS.items() if each.role not in (TRAIN, DEV)} <= set(terms.CONDITIONS)
+    assert set(CORPORA) == set(NAMED)
 
 
 def test_the_page_holds_every_figure_numbered_and_sound(page, tiny_report):

@@ -3,7 +3,7 @@ import pytest
 from scipy.fft import dct
 
 from twinvoice.features.cepstra import Mfcc
-from twinvoice.systems.embeddings import MeanAndSpread
+from twinvoice.systems.embeddings import MeanAndSpread, TrainingClip
 from twinvoice.systems.inputs import Sound, SystemInput
 from twinvoice.systems.projections import Standardise
 
@@ -42,9 +42,10 @@ def test_a_clip_with_no_speech_is_used_whole():
 def test_windows_give_a_row_each_and_a_test_clip_their_mean():
     pooled = MeanAndSpread(window=1.5)
     expected = [np.append(window.mean(axis=0), window.std(axis=0)) for window in FRAMES.reshape(4, 150, 5)]
-    np.testing.assert_allclose(pooled.training_rows(FRAMES, 100, 0), expected)
+    clip = TrainingClip(FRAMES, Mfcc(), 0, FRAMES)
+    np.testing.assert_allclose(pooled.training_rows(clip), expected)
     np.testing.assert_allclose(pooled(FRAMES, 100), np.mean(expected, axis=0))
-    assert MeanAndSpread().training_rows(FRAMES, 100, 0).shape == (1, 10)
+    assert MeanAndSpread().training_rows(clip).shape == (1, 10)
 
 
 def test_unscaled_values_keep_their_proportions():

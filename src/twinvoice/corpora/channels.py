@@ -1,6 +1,7 @@
 """What lines, codecs, noise and rooms do to a signal. Each function takes it, its rate and a random generator."""
 
 from collections.abc import Sequence
+from functools import cache
 from io import BytesIO
 
 import numpy as np
@@ -10,11 +11,18 @@ from twinvoice.corpora.audio import level, resample
 _LINE_RATE = 8000
 
 
+@cache
+def _line_filter() -> np.ndarray:
+    from scipy.signal import butter
+
+    return butter(4, (300, 3400), "bandpass", fs=_LINE_RATE, output="sos")
+
+
 def _line(signal: np.ndarray, rate: int) -> np.ndarray:
     """300 to 3,400 Hz at 8 kHz, with a peak of 1."""
-    from scipy.signal import butter, sosfilt
+    from scipy.signal import sosfilt
 
-    line = sosfilt(butter(4, (300, 3400), "bandpass", fs=_LINE_RATE, output="sos"), resample(signal, rate, _LINE_RATE))
+    line = sosfilt(_line_filter(), resample(signal, rate, _LINE_RATE))
     return line / np.abs(line).max()
 
 

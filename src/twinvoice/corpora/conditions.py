@@ -22,6 +22,10 @@ class Condition:
     change: Change | None = None
     babble_db: float | None = None  # how far below the speech other speakers talk
 
+    @property
+    def is_changed(self) -> bool:
+        return self.change is not None or self.babble_db is not None
+
     def segments(self, take: Take, others: Sequence[Take] = ()) -> Iterator[np.ndarray]:
         """The first segment of each of the `others` makes the babble."""
         rng = np.random.default_rng(int(take.checksum[:16], 16))

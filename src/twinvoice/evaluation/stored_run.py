@@ -133,4 +133,6 @@ class StoredRun:
         return {
             "stranger_accepted": self.bootstrap.rate(named[~known], trials.speakers[~known]),
             "enrolled_missed": self.bootstrap.rate(~(named & trials.correct)[known], trials.speakers[known]),
+            "named": self.bootstrap.rate((named & trials.correct)[known], trials.speakers[known]),
+            "wrong_name": self.bootstrap.rate((named & ~trials.correct)[known], trials.speakers[known]),
         }

@@ -36,7 +36,7 @@ def _same_speakers(run: StoredRun, job: Scores) -> Iterator[Result]:
 
 
 def _gain_over_gmm(run: StoredRun, best: Scores, gmm: Scores) -> Iterator[Result]:
-    for condition in best.conditions:
+    for condition in (each for each in best.conditions if each in gmm.trials):
         gains = {
             "identification": run.identification(best, condition) - run.identification(gmm, condition),
             "eer": run.verification(gmm, condition)["eer"] - run.verification(best, condition)["eer"],

@@ -25,11 +25,18 @@ def identification_results(run: StoredRun, job: Scores, table: str) -> Iterator[
         yield from results_of(job, table, condition, {"identification": run.identification(job, condition)})
 
 
-def open_set_results(run: StoredRun, job: Scores, table: str) -> Iterator[Result]:
-    for condition in CORE_CONDITIONS:
+def open_set_results(
+    run: StoredRun,
+    job: Scores,
+    table: str,
+    conditions: Sequence[str] = CORE_CONDITIONS,
+    metrics: Sequence[str] = ("stranger_accepted", "enrolled_missed"),
+) -> Iterator[Result]:
+    for condition in conditions:
         if figures := run.open_set(job, condition):
             enrolled = round(float(np.mean([len(group.trials[condition].enrolled) for group in job.groups])))
-            yield from results_of(job, table, condition, figures, variant={"enrolled": enrolled})
+            wanted = {metric: figures[metric] for metric in metrics}
+            yield from results_of(job, table, condition, wanted, variant={"enrolled": enrolled})
 
 
 def system_results(run: StoredRun, job: Scores, table: str = "conditions") -> Iterator[Result]:

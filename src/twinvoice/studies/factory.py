@@ -12,6 +12,8 @@ from twinvoice.studies.readings import OpenChoices
 from twinvoice.systems.settings import Settings
 
 HARDER_CONDITIONS = ("telephone", "noise_20db", "noise_10db", "noise_0db", "short_3s", "short_1s")  # for every system
+# Codecs make these slow, so a study may spare its baselines.
+RECORDED_CONDITIONS = ("gsm", "cross_chapter_gsm", "mp3_24k", "opus_12k", "babble_10db", "reverberation", "pauses")
 _MANY_SPEAKERS = 100  # past this, a stranger fold enrols the few instead of leaving them out
 
 
@@ -55,11 +57,12 @@ class JobFactory:
             detail="decisions",
         )
 
-    def main(self, system: str, batch: Batch = "others", *, strangers: bool = True) -> Job:
+    def main(self, system: str, batch: Batch = "others", *, strangers: bool = True, recorded: bool = True) -> Job:
         """The job behind a system's own rows. The extended study tries every system on strangers."""
+        harder = HARDER_CONDITIONS + (RECORDED_CONDITIONS if recorded else ())
         return replace(
             self.plain(system, batch),
-            conditions=CORE_CONDITIONS + (HARDER_CONDITIONS if self.extended else ()),
+            conditions=CORE_CONDITIONS + (harder if self.extended else ()),
             verification=True,
             keeps_validation=True,
             groups=self._stranger_folds() if strangers or self.extended else (),

@@ -13,8 +13,9 @@ OUR_SYSTEMS = terms(
     ),
     best=(
         "Our best system",
-        "Our own design, and the default of twinvoice enroll. It adds up the scores of several classical models, "
-        "which also learn from degraded copies of the training speech, and it uses nothing pretrained. It was revised "
+        "Our own design, and the default of twinvoice enroll. It listens to speech only, and adds up the scores of "
+        "those of its classical models that a recording's bandwidth allows. They also learn from degraded copies of "
+        "the training speech, and nothing is pretrained. It was revised "
         "after it had been tested on librispeech50, so its figures there may be a little optimistic.",
     ),
 )

@@ -8,7 +8,7 @@ from twinvoice.evaluation.scores import Scores
 from twinvoice.evaluation.stages import CORE_CONDITIONS
 from twinvoice.evaluation.stored_run import StoredRun
 from twinvoice.studies.design import OPEN_SET_NOTE, StudyDesign
-from twinvoice.studies.factory import HARDER_CONDITIONS, JobFactory
+from twinvoice.studies.factory import HARDER_CONDITIONS, RECORDED_CONDITIONS, JobFactory
 
 EVERY_SYSTEM = ("conditions", "improved")  # the tables of results.csv that hold each system's own rows
 
@@ -41,6 +41,9 @@ class OtherSystems(StudyDesign):
             harder = where(results, *EVERY_SYSTEM, condition=HARDER_CONDITIONS, metric=metric)
             note = "Only the test audio is changed."
             yield Pivot(f"harder_{metric}", f"Harder conditions: {words}", harder, [SYSTEM], [CONDITION], note)
+            recorded = where(results, *EVERY_SYSTEM, condition=RECORDED_CONDITIONS, metric=metric)
+            title = f"Codecs, babble, rooms and pauses: {words}"
+            yield Pivot(f"recorded_{metric}", title, recorded, [SYSTEM], [CONDITION], note)
         matched = where(results, "open_set", condition="matched")
         yield Pivot("open_set", "Open-set identification", matched, [SYSTEM, SETTING], [METRIC], OPEN_SET_NOTE)
         changed = where(results, "ablation", condition="matched")

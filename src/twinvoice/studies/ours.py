@@ -11,10 +11,12 @@ from twinvoice.evaluation.stored_run import StoredRun
 from twinvoice.params import apply_overrides
 from twinvoice.schema import Section, checked
 from twinvoice.studies.design import OPEN_SET_NOTE, StudyDesign, open_set_results, system_results
-from twinvoice.studies.factory import JobFactory
+from twinvoice.studies.factory import RECORDED_CONDITIONS, JobFactory
 
 SYSTEMS = ("dtcwt_rvm_plus", "best")
 _ENROLLED_PARTS = (10, 5)  # a tenth and a fifth of the speakers, besides the share that the stranger folds enrol
+_NAMING_CONDITIONS = (*CORE_CONDITIONS, "telephone", "noise_20db", "noise_10db", "noise_0db", *RECORDED_CONDITIONS)
+_NAMING = {"named": "named rightly", "wrong_name": "given a wrong name", "stranger_accepted": "strangers accepted"}
 _CHANGE = Heading("Setting", lambda result: str(result.variant.get("change", "as designed")).replace("_", " "))
 
 
@@ -43,7 +45,8 @@ class OurSystems(StudyDesign):
         for system in factory.included(SYSTEMS):
             main = factory.main(system, "improved")
             if system == "best":  # the recogniser's default, so its open-set threshold is always tried
-                main = replace(main, group_conditions=CORE_CONDITIONS, open_set=True)
+                tried = _NAMING_CONDITIONS if factory.extended else CORE_CONDITIONS
+                main = replace(main, group_conditions=tried, open_set=True)
                 yield main
                 yield from self._few_enrolled(factory, main)
             else:
@@ -63,6 +66,8 @@ class OurSystems(StudyDesign):
             yield from system_results(run, job, "improved")
         for job in run.select("main", "best") + run.select("enrolment"):
             yield from open_set_results(run, job, "enrolment")
+            if job.groups and set(job.groups[0].trials) - set(CORE_CONDITIONS):
+                yield from open_set_results(run, job, "naming", _NAMING_CONDITIONS, list(_NAMING))
         for job in run.select("design"):
             for condition, trials in job.trials.items():
                 eer, _ = run.bootstrap.detection(trials)
@@ -75,8 +80,13 @@ class OurSystems(StudyDesign):
         strangers = where(results, "improved", condition="strangers")
         yield Pivot("improved_strangers", "The improved systems against strangers", strangers, [SYSTEM], [METRIC])
         enrolment = sorted(where(results, "enrolment"), key=lambda result: result.size)
-        title = "best with few and with many speakers enrolled, and the rest as strangers"
+        title = "Our best system with few and with many speakers enrolled, and the rest as strangers"
         yield Pivot("enrolment", title, enrolment, [SETTING], [METRIC, CONDITION], OPEN_SET_NOTE)
+        for metric, words in _NAMING.items():
+            naming = sorted(where(results, "naming", metric=metric), key=lambda result: result.size)
+            title = f"Our best system at the threshold that enrolment fixes: {words}"
+            note = "Everyone is enrolled from clean speech. Strangers are heard in the same condition."
+            yield Pivot(f"naming_{metric}", title, naming, [CONDITION], [SETTING], note)
         if changed := where(results, "design"):
             designed = where(core, "improved", metric=("identification", "eer"))
             both = sorted(designed + changed, key=lambda result: SYSTEMS.index(result.system))

@@ -424,9 +424,8 @@ class Paper2(StudyDesign):
     def jobs(self, factory: JobFactory) -> Iterator[Job]:
         for system in factory.included(SYSTEMS):
             verifies = system in TABLE_1
-            yield from factory.with_repeats(
-                factory.main(system, "comparison", strangers=verifies), keep_scores=verifies
-            )
+            main = factory.main(system, "comparison", strangers=verifies, recorded=system == PROPOSED)
+            yield from factory.with_repeats(main, keep_scores=verifies)
             yield from _at_papers_size(factory, system)
         if factory.included([PROPOSED]):
             yield from _swapped(factory)

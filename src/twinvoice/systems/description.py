@@ -13,10 +13,11 @@ from twinvoice.systems.embeddings import Embedding
 from twinvoice.systems.frame_back_ends import FrameBackEnd, Independent
 from twinvoice.systems.inputs import SystemInput
 from twinvoice.systems.kinds import Role
+from twinvoice.systems.matched_cosine import MatchedCosine
 from twinvoice.systems.projections import Lda, Projection
 from twinvoice.systems.vector_back_ends import VectorBackEnd
 
-Normalisation = Literal["none", "cohort"]
+Normalisation = Literal["none", "cohort", "rival"]
 Choice = dict[str, object]  # a point of a grid: a value for the label of each axis
 _GRIDDED = ("back_end", "projection")
 
@@ -134,7 +135,13 @@ class System:
 
     @property
     def stands_alone(self) -> bool:
-        return self.normalise == "none" and all(chain.stands_alone for chain in self.chains)
+        return self.normalise != "cohort" and all(chain.stands_alone or chain.limit for chain in self.chains)
+
+    @property
+    def has_known_scale(self) -> bool:
+        """Whether `MatchedCosine.strangers_reach` holds for its scores."""
+        leading = [chain.back_end for chain in self.chains if chain.limit is None]
+        return self.stands_alone and bool(leading) and all(isinstance(each, MatchedCosine) for each in leading)
 
     @property
     def enrols_one(self) -> bool:
@@ -180,4 +187,6 @@ class System:
     def for_group(self, speakers: int) -> Self:
         """Fewer speakers than `crowd` make too poor a cohort, so only the chains that need none are kept."""
         kept = tuple(chain for chain in self.chains if chain.stands_alone)
-        return self if speakers >= self.crowd or not kept else replace(self, chains=kept, normalise="none")
+        if speakers >= self.crowd or not kept or self.stands_alone:
+            return self
+        return replace(self, chains=kept, normalise="none")

@@ -12,7 +12,7 @@ from twinvoice.systems.projections import class_means
 from twinvoice.systems.vector_back_ends import Cosine, unit
 
 # Values of `Embedding.clarity`. Clean speech has about 1.5; under white noise at 10 dB, about -1.
-_CLEAN, _NOISY = 0.8, -1.4
+_CLEAN, _NOISY, _DROWNED = 0.8, -1.3, -2.0
 _NOISY_ROWS = -1.7  # the training rows nearest to this make a speaker's noisy vector
 
 
@@ -21,11 +21,12 @@ class MatchedCosine(Cosine):
     """Each speaker has two vectors: the mean of the undegraded rows, and that of the noisiest copies.
 
     A clip's score moves from the first cosine to the second as its clarity falls. Noise makes all voices more alike,
-    so the second is multiplied by `in_noise`, and one threshold keeps strangers out at any level of noise.
+    the more so among few speakers, so the second is multiplied by `in_noise` or less. One threshold then keeps
+    strangers out at any level of noise.
     `gain` does the same between the parts of a fusion.
     """
 
-    in_noise: Positive = 0.7
+    in_noise: Positive = 0.78
     gain: Positive = 1.0
 
     def learn(self, rows: TrainingRows, project: Callable[[np.ndarray], np.ndarray]) -> Arrays:
@@ -37,11 +38,19 @@ class MatchedCosine(Cosine):
             distances = (rows.clarity[own] - _NOISY_ROWS) ** 2
             weights = np.exp((distances.min() - distances) / 2)
             noisy.append((weights / weights.sum()).astype(np.float32) @ rows.vectors[own])
-        return {
-            "directions": scale * unit(project(clean)),
-            "noisy": scale * self.in_noise * unit(project(np.array(noisy))),
-        }
+        noisy_scale = scale * self.in_noise * (1 - 0.8 / max(rows.speakers, 2))
+        return {"directions": scale * unit(project(clean)), "noisy": noisy_scale * unit(project(np.array(noisy)))}
 
     def judge(self, state: Arrays, X: np.ndarray, clarity: np.ndarray) -> np.ndarray:
         clean = np.interp(clarity, (_NOISY, _CLEAN), (0, 1))[:, None]
-        return clean * self.score(state, X) + (1 - clean) * self.score({"directions": state["noisy"]}, X)
+        noisy = np.interp(clarity, (_DROWNED, _NOISY, _CLEAN), (0.9, 1, 0))[:, None]
+        return clean * self.score(state, X) + noisy * self.score({"directions": state["noisy"]}, X)
+
+    @staticmethod
+    def strangers_reach(genuine: float, speakers: int) -> float:
+        """The score that about one stranger in thirty passes, given the mean score of the speakers' held-out speech.
+
+        A few speakers who play strangers to each other say next to nothing about this. It was fitted to groups of
+        2 to 40 speakers, enrolled from 12 to 42 s of the training audio of both named corpora.
+        """
+        return max(genuine, 0.1) ** 0.4 * (0.5 + 0.66 / speakers)

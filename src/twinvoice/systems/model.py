@@ -16,6 +16,7 @@ from twinvoice.systems.inputs import Items, SystemInput
 Loader = Callable[[SystemInput], Items]  # some clips, in whatever form a chain takes them
 Scorer = Callable[[Loader], np.ndarray]  # clips by speakers, before normalisation
 COHORT = 5
+_RIVAL_WEIGHT = 2
 
 
 @dataclass(frozen=True)
@@ -109,5 +110,12 @@ def against_cohort(scores: np.ndarray) -> np.ndarray:
     return scores - (top.sum(axis=1, keepdims=True) - np.maximum(scores, top[:, -1:])) / size
 
 
+def against_rival(scores: np.ndarray) -> np.ndarray:
+    """Each score less twice its distance from the clip's highest, which stays as it is. Keeps their order."""
+    return scores - _RIVAL_WEIGHT * (scores.max(axis=1, keepdims=True) - scores)
+
+
 def normalise(system: System, scores: np.ndarray) -> np.ndarray:
+    if system.normalise == "rival":
+        return against_rival(scores)
     return against_cohort(scores) if system.normalise == "cohort" else scores

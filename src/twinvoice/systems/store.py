@@ -120,7 +120,9 @@ class FeatureStore:
         return digest([input_recipe(described), folds, audio, speech.condition])[:32]
 
     def _compute(self, described: SystemInput, speech: _Speech) -> Arrays:
-        frames = self._stored(described.without_embedding(), speech) if described.embedding else {}
+        # The frames of changed audio would only push out of memory what is needed again.
+        fetch = self._load if CONDITIONS[speech.condition].is_changed else self._stored
+        frames = fetch(described.without_embedding(), speech) if described.embedding else {}
         try:
             if not described.embedding:
                 return _pack([described.frames(sound) for sound in speech.sounds()])

@@ -15,10 +15,12 @@ from twinvoice.storage import Arrays
 from twinvoice.systems import model
 from twinvoice.systems.description import Choice, System
 from twinvoice.systems.inputs import Items, SystemInput
+from twinvoice.systems.matched_cosine import MatchedCosine
 from twinvoice.systems.store import FeatureStore
 from twinvoice.systems.vector_back_ends import VectorBackEnd
 
 _STRANGER_SIGMAS = 3.0
+_LEAST_SIGMAS = 2.0  # on a known scale, for speakers who are more alike than usual
 _OPEN_SET_SMOOTHING = 0.15  # wide, since a few speakers stand for all strangers
 _PAIR_MISSES = 0.05  # of two speakers' held-out speech
 
@@ -131,10 +133,20 @@ class Calibration:
     headroom: float  # how far the mean genuine score lies above the threshold
 
 
+def _between(genuine: np.ndarray, impostor: np.ndarray, speakers: int) -> float:
+    """Where accepting a stranger is as likely as rejecting a speaker, or lower.
+
+    Speech from another day scores lower than any held-out training speech, so go no higher than keeping strangers
+    out needs. The fewer speakers have played them, the less their spread is trusted.
+    """
+    enough = impostor.mean() + _STRANGER_SIGMAS * (1 + 8 / speakers) * impostor.std()
+    return min(balanced_threshold(genuine, impostor, _OPEN_SET_SMOOTHING), float(enough))
+
+
 def calibrate(
     system: System, store: FeatureStore, speakers: Sequence[int], shares: Sequence[float] = (1,)
 ) -> list[Calibration]:
-    """Where accepting a stranger is as likely as rejecting a speaker, for each share of a test's length.
+    """The threshold that keeps strangers out, for each share of a test's length.
 
     Each fine fold leaves out a block of time and a share of the speakers, who play the strangers. Most
     systems cannot spare one of two speakers; then each stands in as the other's impostor. Such an impostor was
@@ -150,10 +162,11 @@ def calibrate(
     def balance(folds: Sequence[Trials]) -> Calibration:
         genuine = np.concatenate([trials.split()[0] for trials in folds])
         impostor = np.concatenate([t.scores[~t.known].max(axis=1) if can_spare else t.split()[1] for t in folds])
-        # Speech from another day scores lower than any held-out training speech, so go no higher than
-        # keeping strangers out needs. The fewer speakers have played them, the less their spread is trusted.
-        enough = impostor.mean() + _STRANGER_SIGMAS * (1 + 8 / len(speakers)) * impostor.std()
-        found = min(balanced_threshold(genuine, impostor, _OPEN_SET_SMOOTHING), float(enough))
+        if system.has_known_scale:
+            expected = MatchedCosine.strangers_reach(float(genuine.mean()), len(speakers))
+            found = max(expected, float(impostor.mean() + _LEAST_SIGMAS * impostor.std()))
+        else:
+            found = _between(genuine, impostor, len(speakers))
         if not can_spare:
             found = max(found, float(np.quantile(genuine, _PAIR_MISSES)))
         won = np.concatenate([trials.correct[trials.known] for trials in folds])
