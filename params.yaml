@@ -238,13 +238,14 @@ systems:
         kind: matched_cosine
         input: line_covariance
         projection: {kind: wccn, shrinkage: 0.35, between: 0.2, few: 3}
-        gain: 0.83
+        gain: 0.77
       middle:
         weight: 1
         needs_hz: 5000
         kind: matched_cosine
         input: middle_covariance
         projection: {kind: wccn, shrinkage: 0.35, between: 0.15, few: 5}
+        gain: 0.92
       mel:
         weight: 3
         needs_hz: 6500

@@ -4,7 +4,7 @@ import warnings
 
 from threadpoolctl import threadpool_limits
 
-from benchmarks import parts, scale, waits
+from benchmarks import mixed_enrolment, parts, scale, waits
 from benchmarks.harness import Comparison
 from twinvoice.evaluation.timing import hardware
 from twinvoice.parallel import core_count
@@ -17,7 +17,7 @@ COMPARISONS = {
     "gmm": parts.mixture,
     "process": waits.whole_process,
 }
-OTHERS = {"waits": waits.main, "scale": scale.main}
+OTHERS = {"waits": waits.main, "scale": scale.main, "mixed_enrolment": mixed_enrolment.main}
 
 parser = argparse.ArgumentParser(prog="python -m benchmarks")
 parser.add_argument("parts", nargs="*", help=f"any of {', '.join(COMPARISONS | OTHERS)}; by default all comparisons")

@@ -71,6 +71,16 @@ def white_noise(signal: np.ndarray, _rate: int, rng: np.random.Generator, *, snr
     return _mixed(signal, rng.standard_normal(len(signal), np.float32), snr_db)
 
 
+def clatter(signal: np.ndarray, rate: int, rng: np.random.Generator, *, snr_db: float) -> np.ndarray:
+    """Three knocks a second at random times, each ringing briefly at pitches of its own, as dishes do."""
+    time, knocks = np.arange(round(0.2 * rate)) / rate, np.zeros(len(signal) + rate, np.float32)
+    for start in rng.integers(len(signal), size=max(1, 3 * len(signal) // rate)):
+        tones = np.sin(2 * np.pi * np.outer(rng.uniform(200, 0.4 * rate, 4), time)).sum(axis=0)
+        ring = (tones + rng.standard_normal(len(time))) * np.exp(-time / rng.uniform(0.005, 0.04))
+        knocks[start : start + len(time)] += rng.uniform(0.3, 1) * ring
+    return _mixed(signal, 10 * level(knocks[: len(signal)]), snr_db)
+
+
 def babble(signal: np.ndarray, talkers: Sequence[np.ndarray], rng: np.random.Generator, snr_db: float) -> np.ndarray:
     """Under all the talkers at once, each from a random point."""
     voices = [np.resize(np.roll(talker, rng.integers(len(talker))), len(signal)) for talker in talkers]

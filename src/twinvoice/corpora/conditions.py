@@ -50,6 +50,7 @@ CONDITIONS = {
     "mp3_24k": Condition(TEST, partial(channels.encode, codec="libmp3lame", bits=24_000)),
     "opus_12k": Condition(TEST, partial(channels.encode, codec="libopus", bits=12_000)),
     "babble_10db": Condition(TEST, babble_db=10),
+    "clatter_10db": Condition(TEST, partial(channels.clatter, snr_db=10)),
     "reverberation": Condition(TEST, partial(channels.reverberate, seconds=0.5)),
     "pauses": Condition(TEST, partial(channels.pause, seconds=12)),
 }

@@ -113,6 +113,7 @@ CONDITIONS = terms(
         "babble at 10 dB",
         "Matched speech with six other speakers talking, together 10 dB below the speaker.",
     ),
+    clatter_10db=("clatter at 10 dB", "Matched speech with simulated knocks, as of dishes, 10 dB below it on average."),
     reverberation=("reverberation", "Matched speech in a simulated room that rings for 0.5 s."),
     pauses=("long pauses", "Each matched segment, followed by 12 s of faint hiss."),
     short_3s=("3 s of speech", "The middle 3 s of each matched segment."),

@@ -13,7 +13,16 @@ from twinvoice.systems.settings import Settings
 
 HARDER_CONDITIONS = ("telephone", "noise_20db", "noise_10db", "noise_0db", "short_3s", "short_1s")  # for every system
 # Codecs make these slow, so a study may spare its baselines.
-RECORDED_CONDITIONS = ("gsm", "cross_chapter_gsm", "mp3_24k", "opus_12k", "babble_10db", "reverberation", "pauses")
+RECORDED_CONDITIONS = (
+    "gsm",
+    "cross_chapter_gsm",
+    "mp3_24k",
+    "opus_12k",
+    "babble_10db",
+    "clatter_10db",
+    "reverberation",
+    "pauses",
+)
 _MANY_SPEAKERS = 100  # past this, a stranger fold enrols the few instead of leaving them out
 
 

@@ -1,6 +1,6 @@
 """Random recordings of the same speech, simulated on its power spectra: frames by bands, from low to high.
 
-They pass through a room, a microphone, a filter, a coder and noise, in that order. Each step costs a few
+They pass through a room, a crowd, a microphone, a filter, a coder and noise, in that order. Each step costs a few
 products a frame, so every speaker can be trained under all of them.
 """
 
@@ -14,7 +14,8 @@ from twinvoice.features.framing import FrontEnd, cosine_basis
 _NEPERS_PER_DB = np.log(10) / 10
 _HISS_SECONDS = 30
 # The shares of copies that get each step
-_ROOMS, _FILTERS, _CODERS, _NOISES = 0.15, 0.25, 0.25, 0.7
+_ROOMS, _CROWDS, _FILTERS, _CODERS, _NOISES = 0.15, 0.2, 0.25, 0.25, 0.8
+_TALKER_SHIFTS = (-0.12, -0.09, -0.06, 0.06, 0.09, 0.12)
 _NOISE_RANGE_DB = 30
 
 
@@ -30,6 +31,14 @@ def _hiss(front_end: FrontEnd) -> tuple[np.ndarray, np.ndarray]:
 def _blur(bands: int, width: int) -> np.ndarray:
     weights = np.exp(-0.5 * ((np.arange(bands)[:, None] - np.arange(bands)) / width) ** 2)
     return (weights / weights.sum(axis=0)).astype(np.float32)
+
+
+@cache
+def warp(bands: int, shift: float) -> np.ndarray:
+    """Moves a spectrum by `shift` of its width, less so in the lowest quarter, as another tract would."""
+    index = np.arange(bands)
+    source = np.clip(index + shift * bands * np.minimum(1, 4 * (index + 1) / bands), 0, bands - 1)
+    return np.maximum(0, 1 - np.abs(index[:, None] - source)).astype(np.float32)
 
 
 @dataclass(frozen=True)
@@ -58,6 +67,14 @@ class Degrader:
         echoes = lfilter([0, 1 - decay], [1, -decay], power, axis=0) * 10 ** self.rng.uniform(-1, 0.3)
         return power + echoes.astype(np.float32) * self._flicker(len(power))
 
+    def _crowd(self, power: np.ndarray) -> np.ndarray:
+        """Others talk 5 to 20 dB below. Each is this speech from another moment, warped into another voice."""
+        frames, bands = power.shape
+        shifts = self.rng.choice(_TALKER_SHIFTS, self.rng.integers(3, 7), replace=False)
+        talkers = [np.roll(power, self.rng.integers(frames), axis=0) @ warp(bands, shift) for shift in shifts]
+        gains = np.exp(0.7 * self._curve(bands) - _NEPERS_PER_DB * self.rng.uniform(5, 20))
+        return power + np.mean(talkers, axis=0) * gains.astype(np.float32) * self._flicker(frames)
+
     def _filter(self, bands: int) -> np.ndarray:
         """Log gains that fall away at both ends, as on a telephone line."""
         place = np.linspace(0, 1, bands)
@@ -84,11 +101,13 @@ class Degrader:
     def __call__(self, spectra: np.ndarray) -> np.ndarray:
         """One degraded copy of log spectra."""
         power, bands = np.exp(spectra), spectra.shape[1]
-        room, filtered, coded, noisy = self.rng.random(4) < (_ROOMS, _FILTERS, _CODERS, _NOISES)
+        room, crowd, filtered, coded, noisy = self.rng.random(5) < (_ROOMS, _CROWDS, _FILTERS, _CODERS, _NOISES)
         if room:
             power = self._room(power)
+        if crowd:
+            power = self._crowd(power)
         gains = self.colour * self._curve(bands) + (self._filter(bands) if filtered else 0)
         power = power * np.exp(gains).astype(np.float32)
         if coded:
             power = self._coder(power)
-        return np.log(self._noise(power) if noisy else power)
+        return np.log(self._noise(power) if noisy and not crowd else power)

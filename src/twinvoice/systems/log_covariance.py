@@ -9,10 +9,11 @@ import numpy as np
 from twinvoice.errors import TwinvoiceError
 from twinvoice.features.framing import cosine_basis
 from twinvoice.schema import Positive, Range, Seconds, Seed
-from twinvoice.systems.degrading import Degrader
+from twinvoice.systems.degrading import Degrader, warp
 from twinvoice.systems.embeddings import Embedding, TrainingClip
 
 _WARP_STEP = 0.035  # of the spectrum's width
+_BROAD = 8  # cepstra that hold the broad shape of a spectrum
 _REACH = 2  # frames on either side of a delta
 
 
@@ -20,14 +21,6 @@ _REACH = 2  # frames on either side of a delta
 def _liftered_basis(bands: int, cepstra: int) -> np.ndarray:
     """Cosines weighted so that all cepstra of speech have variances of a like size."""
     return cosine_basis(bands, cepstra) * (np.arange(1, cepstra + 1, dtype=np.float32) / 12) ** 0.7
-
-
-@cache
-def _warp(bands: int, shift: float) -> np.ndarray:
-    """Moves a spectrum by `shift` of its width, less so in the lowest quarter, as another tract would."""
-    index = np.arange(bands)
-    source = np.clip(index + shift * bands * np.minimum(1, 4 * (index + 1) / bands), 0, bands - 1)
-    return np.maximum(0, 1 - np.abs(index[:, None] - source)).astype(np.float32)
 
 
 def _windows(frames: np.ndarray, count: int) -> list[np.ndarray]:
@@ -70,8 +63,12 @@ class LogCovariance(Embedding):
         return (rows - self.voices) // (1 + self.copies + self.line)
 
     def clarity(self, vectors: np.ndarray) -> np.ndarray:
-        """The last value is about the log variance of the level, which noise evens out."""
-        return vectors[:, -1] - 2 * np.log(self.loudness) if self.loudness else super().clarity(vectors)
+        """About the mean log variance of the first cepstra: steady noise fills in a spectrum, and stills its shape."""
+        # A vector is c means, and then the upper triangle of a matrix that is `size` wide.
+        sizes = {c: c + min(self.deltas, c) + bool(self.loudness) for c in range(1, self.cepstra + 1)}
+        cepstra = next(c for c, size in sizes.items() if c + size * (size + 1) // 2 == vectors.shape[1])
+        rows, columns = np.triu_indices(sizes[cepstra])
+        return vectors[:, cepstra + np.flatnonzero((rows == columns) & (rows < _BROAD))].mean(axis=1)
 
     def _moments(self, spectra: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
         if not self.cepstra:
@@ -108,4 +105,4 @@ class LogCovariance(Embedding):
         if self.line:
             rows += _windows(clip.on_a_line, count)
         shifts = [(-1) ** k * (k // 2 + 1) * _WARP_STEP for k in range(self.voices)]
-        return self._vectors(rows + [rows[rng.integers(len(rows))] @ _warp(bands, shift) for shift in shifts])
+        return self._vectors(rows + [rows[rng.integers(len(rows))] @ warp(bands, shift) for shift in shifts])

@@ -11,9 +11,9 @@ from twinvoice.systems.embeddings import TrainingRows
 from twinvoice.systems.projections import class_means
 from twinvoice.systems.vector_back_ends import Cosine, unit
 
-# Values of `Embedding.clarity`. Clean speech has about 1.5; under white noise at 10 dB, about -1.
-_CLEAN, _NOISY, _DROWNED = 0.8, -1.3, -2.0
-_NOISY_ROWS = -1.7  # the training rows nearest to this make a speaker's noisy vector
+# Values of `Embedding.clarity`. Clean speech has about 0.6; under white noise, -0.15 at 10 dB and -0.45 at 0 dB.
+_CLEAN, _NOISY = 0.42, -0.2
+_NOISY_ROWS, _SPREAD = -0.35, 0.35  # the training rows near this make a speaker's noisy vector
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -26,7 +26,7 @@ class MatchedCosine(Cosine):
     `gain` does the same between the parts of a fusion.
     """
 
-    in_noise: Positive = 0.78
+    in_noise: Positive = 0.76
     gain: Positive = 1.0
 
     def learn(self, rows: TrainingRows, project: Callable[[np.ndarray], np.ndarray]) -> Arrays:
@@ -35,16 +35,15 @@ class MatchedCosine(Cosine):
         noisy = []
         for speaker in range(rows.speakers):
             own = np.flatnonzero(rows.labels == speaker)
-            distances = (rows.clarity[own] - _NOISY_ROWS) ** 2
+            distances = ((rows.clarity[own] - _NOISY_ROWS) / _SPREAD) ** 2
             weights = np.exp((distances.min() - distances) / 2)
             noisy.append((weights / weights.sum()).astype(np.float32) @ rows.vectors[own])
-        noisy_scale = scale * self.in_noise * (1 - 0.8 / max(rows.speakers, 2))
+        noisy_scale = scale * self.in_noise * (1 - 0.55 / max(rows.speakers, 2))
         return {"directions": scale * unit(project(clean)), "noisy": noisy_scale * unit(project(np.array(noisy)))}
 
     def judge(self, state: Arrays, X: np.ndarray, clarity: np.ndarray) -> np.ndarray:
         clean = np.interp(clarity, (_NOISY, _CLEAN), (0, 1))[:, None]
-        noisy = np.interp(clarity, (_DROWNED, _NOISY, _CLEAN), (0.9, 1, 0))[:, None]
-        return clean * self.score(state, X) + noisy * self.score({"directions": state["noisy"]}, X)
+        return clean * self.score(state, X) + (1 - clean) * self.score({"directions": state["noisy"]}, X)
 
     @staticmethod
     def strangers_reach(genuine: float, speakers: int) -> float:
@@ -53,4 +52,4 @@ class MatchedCosine(Cosine):
         A few speakers who play strangers to each other say next to nothing about this. It was fitted to groups of
         2 to 40 speakers, enrolled from 12 to 42 s of the training audio of both named corpora.
         """
-        return max(genuine, 0.1) ** 0.4 * (0.5 + 0.66 / speakers)
+        return max(genuine, 0.1) ** 0.4 * (0.505 + 0.53 / max(speakers, 3))

@@ -164,7 +164,8 @@ def calibrate(
         impostor = np.concatenate([t.scores[~t.known].max(axis=1) if can_spare else t.split()[1] for t in folds])
         if system.has_known_scale:
             expected = MatchedCosine.strangers_reach(float(genuine.mean()), len(speakers))
-            found = max(expected, float(impostor.mean() + _LEAST_SIGMAS * impostor.std()))
+            sigmas = _LEAST_SIGMAS * len(speakers) / (len(speakers) + 2)
+            found = max(expected, float(impostor.mean() + sigmas * impostor.std()))
         else:
             found = _between(genuine, impostor, len(speakers))
         if not can_spare:
