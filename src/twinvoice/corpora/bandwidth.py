@@ -13,14 +13,19 @@ _FRAME_SECONDS = 0.032
 _MOST_FRAMES = 64  # of a block
 
 
-def spectrum(samples: np.ndarray, rate: int) -> np.ndarray:
-    """The energy in each step of frequency. Those of several blocks can be added."""
+def spectra(samples: np.ndarray, rate: int, stride: int = 1) -> np.ndarray:
+    """Frames by steps of frequency: the energies of every `stride`th frame."""
     length = round(_FRAME_SECONDS * rate)
-    frames = samples[: len(samples) // length * length].reshape(-1, length)
-    stride = len(frames) // _MOST_FRAMES + 1
-    transformed = np.fft.rfft(frames[::stride] * np.blackman(length).astype(np.float32), norm="forward")
+    frames = samples[: len(samples) // length * length].reshape(-1, length)[::stride]
+    transformed = np.fft.rfft(frames * np.blackman(length).astype(np.float32), norm="forward")
     steps = np.arange(transformed.shape[1]) * rate // (length * STEP_HZ)
-    return stride * np.bincount(steps, np.sum(np.abs(transformed) ** 2, axis=0, dtype=float), _STEPS)[:_STEPS]
+    return np.square(np.abs(transformed), dtype=float) @ (steps[:, None] == np.arange(_STEPS))
+
+
+def spectrum(samples: np.ndarray, rate: int) -> np.ndarray:
+    """The energy in each step of frequency, from a sample of the frames. Those of several blocks can be added."""
+    stride = int(len(samples) / rate / _FRAME_SECONDS / _MOST_FRAMES) + 1
+    return stride * spectra(samples, rate, stride).sum(axis=0)
 
 
 def bandwidth(energies: np.ndarray, rate: int, *, cliff_db: float) -> int:

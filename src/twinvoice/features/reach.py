@@ -4,10 +4,24 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from twinvoice.corpora.bandwidth import bandwidth, spectrum
+from twinvoice.corpora.bandwidth import STEP_HZ, bandwidth, spectra
 from twinvoice.features.framing import FrontEnd
 
 _CLIFF_DB = 25  # low, since taking one clip for narrower than it is costs little
+_LINE_HZ = 3500
+
+
+def _sounds_like_a_line(energies: np.ndarray) -> bool:
+    """Whether the speech lacks both bass and treble. Noise, or a gentle filter, can hide the cliff of a telephone."""
+
+    def levels(low_hz: int, high_hz: int) -> tuple[float, float]:
+        """The band's steady background, and its peaks."""
+        steady, peak = np.quantile(energies[:, low_hz // STEP_HZ : high_hz // STEP_HZ].mean(axis=1), (0.3, 0.97))
+        return float(steady), float(peak)
+
+    (rumble, bass), (_, vowels) = levels(0, 250), levels(250, 750)
+    (_, upper), (hiss, treble) = levels(2000, 3250), levels(4500, 7000)
+    return bass - rumble < vowels / 10 and (treble < 1.7 * hiss or treble < upper / 50)
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -20,5 +34,8 @@ class Reach(FrontEnd):
 
     def __call__(self, signal: np.ndarray) -> np.ndarray:
         count = max(1, round(len(signal) / self.rate * self.frames_per_second))
-        hertz = bandwidth(spectrum(signal, self.rate), self.rate, cliff_db=_CLIFF_DB)
+        energies = spectra(signal, self.rate)
+        hertz = bandwidth(energies.sum(axis=0), self.rate, cliff_db=_CLIFF_DB)
+        if len(energies) and _sounds_like_a_line(energies):
+            hertz = min(hertz, _LINE_HZ)
         return np.full((count, 1), hertz, np.float32)

@@ -138,10 +138,12 @@ class System:
         return self.normalise != "cohort" and all(chain.stands_alone or chain.limit for chain in self.chains)
 
     @property
-    def has_known_scale(self) -> bool:
-        """Whether `MatchedCosine.strangers_reach` holds for its scores."""
-        leading = [chain.back_end for chain in self.chains if chain.limit is None]
-        return self.stands_alone and bool(leading) and all(isinstance(each, MatchedCosine) for each in leading)
+    def known_gain(self) -> float | None:
+        """If matched cosines alone make its highest score, their mean `gain`. Its scores then have a known scale."""
+        cosines = [(each.weight, each.back_end) for each in self.chains if isinstance(each.back_end, MatchedCosine)]
+        if not (self.stands_alone and 0 < len(cosines) == sum(chain.limit is None for chain in self.chains)):
+            return None
+        return sum(weight * cosine.gain for weight, cosine in cosines) / sum(chain.weight for chain in self.chains)
 
     @property
     def enrols_one(self) -> bool:

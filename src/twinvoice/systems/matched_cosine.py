@@ -49,7 +49,8 @@ class MatchedCosine(Cosine):
     def strangers_reach(genuine: float, speakers: int) -> float:
         """The score that about one stranger in thirty passes, given the mean score of the speakers' held-out speech.
 
-        A few speakers who play strangers to each other say next to nothing about this. It was fitted to groups of
-        2 to 40 speakers, enrolled from 12 to 42 s of the training audio of both named corpora.
+        That mean is without any `gain`. A few speakers who play strangers to each other say next to nothing about
+        this score, so it was fitted once: to groups of 2 to 40, enrolled from 12 to 42 s of the named corpora's
+        training audio.
         """
-        return max(genuine, 0.1) ** 0.4 * (0.505 + 0.53 / max(speakers, 3))
+        return max(genuine, 0.1) ** 0.4 * (0.482 + 0.505 / max(speakers, 3))

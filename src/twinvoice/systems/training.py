@@ -162,8 +162,8 @@ def calibrate(
     def balance(folds: Sequence[Trials]) -> Calibration:
         genuine = np.concatenate([trials.split()[0] for trials in folds])
         impostor = np.concatenate([t.scores[~t.known].max(axis=1) if can_spare else t.split()[1] for t in folds])
-        if system.has_known_scale:
-            expected = MatchedCosine.strangers_reach(float(genuine.mean()), len(speakers))
+        if gain := system.known_gain:
+            expected = MatchedCosine.strangers_reach(float(genuine.mean()) / gain, len(speakers))
             sigmas = _LEAST_SIGMAS * len(speakers) / (len(speakers) + 2)
             found = max(expected, float(impostor.mean() + sigmas * impostor.std()))
         else:
