@@ -164,7 +164,7 @@ embeddings:
     loudness: 2
     mean_weight: 0.7
     copies: 2
-    voices: 2
+    voices: 4
 
 systems:
   twsvm:

@@ -52,7 +52,7 @@ def main(seed: int, role: str = TEST, ways: tuple[str, ...] = ODD_WAYS, groups: 
             root, counts = Path(scratch), []
             tests = [(s.name, path) for s in speakers for path in _write(root / s.name, s.takes[role], way, TESTS)]
             for number, group in enumerate(order[: groups * SIZE].reshape(groups, SIZE)):
-                for place, speaker in enumerate(speakers[each] for each in group):
+                for place, speaker in enumerate(speakers[index] for index in group):
                     _write(root / f"group{number}" / speaker.name, speaker.takes[TRAIN], None if place else way)
                 counts.append(Counter(each(partial(_answer, twinvoice.enroll(root / f"group{number}")), tests)))
         accepted = [100 * count["accepted"] / (count["accepted"] + count["kept out"]) for count in counts]

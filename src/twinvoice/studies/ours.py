@@ -16,6 +16,7 @@ from twinvoice.studies.factory import RECORDED_CONDITIONS, JobFactory
 SYSTEMS = ("dtcwt_rvm_plus", "best")
 _ENROLLED_PARTS = (10, 5)  # a tenth and a fifth of the speakers, besides the share that the stranger folds enrol
 _NAMING_CONDITIONS = (*CORE_CONDITIONS, "telephone", "noise_20db", "noise_10db", "noise_0db", *RECORDED_CONDITIONS)
+_ABLATED_CONDITIONS = ("gsm", "noise_0db", "pauses")
 _NAMING = {"named": "named rightly", "wrong_name": "given a wrong name", "stranger_accepted": "strangers accepted"}
 _CHANGE = Heading("Setting", lambda result: str(result.variant.get("change", "as designed")).replace("_", " "))
 
@@ -32,7 +33,7 @@ def _ablated(factory: JobFactory, system: str, label: str, changes: Section) -> 
         description=changed.vary({key: value for key, value in changes.items() if key not in own}),
         purpose="design",
         variant={"change": label},
-        conditions=CORE_CONDITIONS,
+        conditions=CORE_CONDITIONS + (_ABLATED_CONDITIONS if system == "best" else ()),
     )
 
 
@@ -87,11 +88,16 @@ class OurSystems(StudyDesign):
             title = f"Our best system at the threshold that enrolment fixes: {words}"
             note = "Everyone is enrolled from clean speech. Strangers are heard in the same condition."
             yield Pivot(f"naming_{metric}", title, naming, [CONDITION], [SETTING], note)
-        if changed := where(results, "design"):
+        if changed := where(results, "design", condition=CORE_CONDITIONS):
             designed = where(core, "improved", metric=("identification", "eer"))
             both = sorted(designed + changed, key=lambda result: SYSTEMS.index(result.system))
             title = "The improved systems with one part changed"
             yield Pivot("design", title, both, [SYSTEM, _CHANGE], [METRIC, CONDITION])
+            harder = where(
+                results, "improved", "design", system="best", condition=_ABLATED_CONDITIONS, metric="identification"
+            )
+            title = "Our best system with one part changed: identification in harder conditions"
+            yield Pivot("design_recorded", title, harder, [_CHANGE], [CONDITION])
 
 
 STUDY = OurSystems()
