@@ -85,7 +85,7 @@ def test_the_key_of_one_part_outranks_the_general_one():
     ("words", "expected"),
     [
         ("system=twsvm C=1e-5 gamma=[0.5,1] components=3 filters=30", "embeddings.eq7.components=3"),
-        ("system=best mel.shrinkage=0.1 copies=1", "+systems.best.parts.mel.projection.shrinkage=0.1"),
+        ("system=best mel.shrinkage=0.1 copies=1", "systems.best.parts.mel.projection.shrinkage=0.1"),
         ("system=logreg C=0.5 max_iter=7 corpus.speakers=[007,b]", "+systems.logreg.estimator.C=0.5"),
         ("system=pair a.components=3 a.filters=30 'corpus.path=~/a b,$c'", "+systems.pair.parts.a.kind=cosine"),
         ("experiment=osqp seed=3", "systems.twsvm.solver=osqp"),

@@ -25,7 +25,7 @@ def test_a_point_of_a_grid_may_guess_in_silence(four_voices, tmp_path):
     system = "systems.mine=" + FLAT_PLANES.replace("1.0e-12", "[1.0e-12, 1]")
     done = twinvoice("tables", *four_voices[1], system, "include=mine", cwd=tmp_path, expect=0)
     assert "Warning" not in done.stderr
-    assert rows(tmp_path / "reports/mine/tables/chosen.csv")[0]["Chosen"] == "gamma=1.0"
+    assert rows(tmp_path / "reports/mine/tables/chosen.csv")[0]["Chosen"] == "gamma = 1"
 
 
 def test_a_side_job_may_guess(corpus, settings):

@@ -50,13 +50,14 @@ def test_a_folder_stands_for_its_audio_and_a_model_lists_its_speakers(cli, enrol
     assert cli("speakers", model, expect=0).stdout.splitlines() == sorted(tests)
 
 
-@pytest.mark.parametrize("system", ["gmm", "twsvm"])
+@pytest.mark.parametrize("system", ["best", "twsvm"])
 def test_enrolment_reports_its_errors_and_no_system_names_a_tone(cli, four_voices, tmp_path, system):
     printed = cli("enroll", four_voices[0], "--out", "model.npz", "--system", system, expect=0).stdout
     rates = re.findall(r"At (\d+) Hz.*: ([\d.]+)% of impostors accepted, ([\d.]+)% of enrolled", printed)
-    assert [rate for rate, _, _ in rates] == ["16000", "8000"] and printed.endswith(": a, b, c, d\n")
+    assert [rate for rate, _, _ in rates] == (["16000"] if system == "best" else ["16000", "8000"])
+    assert printed.endswith(": a, b, c, d\n")
     errors = max(float(accepted) + float(missed) for _, accepted, missed in rates)
-    assert errors < 10 if system == "gmm" else 10 < errors < 100  # these voices are hard for the Twin SVM
+    assert errors < 10 if system == "best" else 10 < errors < 100  # four speakers are a poor cohort
     t = np.arange(80000) / 16000
     for name, pitches in ("dial", (350, 440)), ("hum", range(50, 1000, 50)):
         sound = sum(np.sin(2 * np.pi * pitch * t) for pitch in pitches) / len(pitches) / 2 + noise(5) / 100

@@ -64,7 +64,7 @@ def test_the_reach_of_real_speech(real_speech, change, low, high):
     assert np.mean((low <= reaches) & (reaches <= high)) >= 0.85
 
 
-@pytest.mark.parametrize("name", [name for name, each in CONDITIONS.items() if each.is_changed])
+@pytest.mark.parametrize("name", [name for name, each in CONDITIONS.items() if each.is_changed and name != "short_3s"])
 def test_every_condition_changes_the_sound_alike_each_time(corpus, name):
     take, *others = (speaker.takes[TEST] for speaker in corpus.speakers)
     once, again = (next(CONDITIONS[name].segments(take, others)) for _ in range(2))

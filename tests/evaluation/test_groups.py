@@ -74,5 +74,5 @@ def test_keeping_only_ranks_changes_no_figure_and_shrinks_the_file(seed, tmp_pat
             each for condition in ("matched", "strangers") for each in run.verification(job, condition).values()
         ]
         found.append([(each.value, each.interval) for each in figures])
-    assert found[0] == found[1] and len(found[0]) == 11
+    assert found[0] == found[1] and len(found[0]) == 13
     assert (tmp_path / "ranks").stat().st_size < 0.8 * (tmp_path / "whole").stat().st_size

@@ -7,7 +7,7 @@ import soundfile
 import soxr
 
 import twinvoice
-from tests.helpers import noise, write
+from tests.helpers import write
 from twinvoice import Recognizer, TwinvoiceError
 from twinvoice.evaluation.scores import Scores
 from twinvoice.params import load_params
@@ -33,9 +33,10 @@ def test_every_system_enrols_and_survives_saving(system, voices, tmp_path):
     )
 
 
-def test_too_little_speech_is_listed(tmp_path):
-    for n, (name, seconds) in enumerate({"a": 30, "b": 4, "c": 2}.items()):
-        write(tmp_path / name / "1.wav", noise(seconds, n))
+def test_too_little_speech_is_listed(four_voices, tmp_path):
+    for name, seconds in {"a": 30, "b": 4, "c": 2}.items():
+        speech = np.concatenate([soundfile.read(path)[0] for path in sorted((four_voices[0] / name).iterdir())])
+        write(tmp_path / name / "1.wav", speech[: seconds * 16000])
     with pytest.raises(TwinvoiceError, match=r"'b' has 4.0 s, 'c' has 2.0 s"):
         twinvoice.enroll(tmp_path)
 

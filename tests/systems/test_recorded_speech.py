@@ -62,7 +62,7 @@ def clean(real_speech, tmp_path_factory):
 @pytest.mark.parametrize("way", WAYS)
 def test_people_enrolled_from_clean_speech_are_known_however_they_call(clean, real_speech, tmp_path, way):
     right, wrong, strangers = answers(clean, real_speech, way, tmp_path)
-    assert right >= (3 if way == "gsm" else 5) and wrong == 0 and strangers <= 3
+    assert right >= (4 if way == "gsm" else 5) and wrong == 0 and strangers <= 3
 
 
 @pytest.mark.parametrize("way", ["gsm", "mp3", "noise", "pauses"])

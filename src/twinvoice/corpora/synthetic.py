@@ -117,6 +117,9 @@ def _utterance(voice: _Voice, channel: np.ndarray, steps: int, rng: np.random.Ge
     )
     speech = np.convolve(speech, (channel + rng.normal(0, 0.02, len(channel))).astype(np.float32), "same")
     speech /= speech.std()
+    # The resonators end near 5 kHz, which would pass for the cliff of a narrow recording. Real speech hisses on above.
+    treble = np.diff(rng.random(len(speech) + 4, np.float32), 4)
+    speech += treble * (voice.breath * (3 * voicing + track(100 * _SOUNDS[sounds, 4]))).repeat(STEP).astype(np.float32)
     speech += (rng.random(len(speech), np.float32) - 0.5) * np.float32(0.06 * rng.lognormal(0, 0.3))
     return (speech * (16000 / np.abs(speech).max())).astype(np.int16)
 

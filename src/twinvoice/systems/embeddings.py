@@ -27,7 +27,7 @@ class TrainingRows:
     vectors: np.ndarray
     labels: np.ndarray  # from `speakers` up, made-up voices
     speakers: int
-    original: np.ndarray  # for each row, whether it is of the speech as it was recorded
+    typical: np.ndarray  # for each row, its weight in the mean of its speaker's clean speech
     clarity: np.ndarray
 
 
@@ -44,9 +44,9 @@ class Embedding(Part):
     def trains_on_a_line(self) -> bool:
         return False
 
-    def originals(self, rows: int) -> int:
-        """How many of a clip's training rows, from the first, are of the speech as it was recorded."""
-        return rows
+    def typical(self, rows: int) -> np.ndarray:
+        """For each of a clip's training rows, how far it stands for the speaker's clean speech."""
+        return np.ones(rows, np.float32)
 
     def clarity(self, vectors: np.ndarray) -> np.ndarray:
         """For each vector, how far its speech stands out of noise. An embedding that cannot tell takes it for clean."""

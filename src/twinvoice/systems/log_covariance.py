@@ -14,6 +14,7 @@ from twinvoice.systems.embeddings import Embedding, TrainingClip
 
 _WARP_STEP = 0.035  # of the spectrum's width
 _BROAD = 8  # cepstra that hold the broad shape of a spectrum
+_LINE_WEIGHT = 0.4  # of the copy through GSM in a speaker's clean speech, since most calls are coded
 _REACH = 2  # frames on either side of a delta
 
 
@@ -59,8 +60,9 @@ class LogCovariance(Embedding):
     def trains_on_a_line(self) -> bool:
         return self.line
 
-    def originals(self, rows: int) -> int:
-        return (rows - self.voices) // (1 + self.copies + self.line)
+    def typical(self, rows: int) -> np.ndarray:
+        kinds = [1.0, *[0.0] * self.copies, *([_LINE_WEIGHT] if self.line else [])]
+        return np.append(np.repeat(kinds, (rows - self.voices) // len(kinds)), np.zeros(self.voices))
 
     def clarity(self, vectors: np.ndarray) -> np.ndarray:
         """About the mean log variance of the first cepstra: steady noise fills in a spectrum, and stills its shape."""

@@ -8,7 +8,6 @@ import numpy as np
 from twinvoice.schema import Positive
 from twinvoice.storage import Arrays
 from twinvoice.systems.embeddings import TrainingRows
-from twinvoice.systems.projections import class_means
 from twinvoice.systems.vector_back_ends import Cosine, unit
 
 # Values of `Embedding.clarity`. Clean speech has about 0.6; under white noise, -0.15 at 10 dB and -0.45 at 0 dB.
@@ -16,9 +15,13 @@ _CLEAN, _NOISY = 0.42, -0.2
 _NOISY_ROWS, _SPREAD = -0.35, 0.35  # the training rows near this make a speaker's noisy vector
 
 
+def _mean(vectors: np.ndarray, weights: np.ndarray) -> np.ndarray:
+    return (weights / weights.sum()).astype(vectors.dtype) @ vectors
+
+
 @dataclass(frozen=True, kw_only=True)
 class MatchedCosine(Cosine):
-    """Each speaker has two vectors: the mean of the undegraded rows, and that of the noisiest copies.
+    """Each speaker has two vectors: the mean of the clean rows, and that of the noisiest copies.
 
     A clip's score moves from the first cosine to the second as its clarity falls. Noise makes all voices more alike,
     the more so among few speakers, so the second is multiplied by `in_noise` or less. One threshold then keeps
@@ -31,15 +34,17 @@ class MatchedCosine(Cosine):
 
     def learn(self, rows: TrainingRows, project: Callable[[np.ndarray], np.ndarray]) -> Arrays:
         scale = self.gain * np.linalg.norm(super().learn(rows, project)["directions"][0])
-        clean = class_means(rows.vectors[rows.original], rows.labels[rows.original])
-        noisy = []
+        clean, noisy = [], []
         for speaker in range(rows.speakers):
             own = np.flatnonzero(rows.labels == speaker)
             distances = ((rows.clarity[own] - _NOISY_ROWS) / _SPREAD) ** 2
-            weights = np.exp((distances.min() - distances) / 2)
-            noisy.append((weights / weights.sum()).astype(np.float32) @ rows.vectors[own])
+            clean.append(_mean(rows.vectors[own], rows.typical[own]))
+            noisy.append(_mean(rows.vectors[own], np.exp((distances.min() - distances) / 2)))
         noisy_scale = scale * self.in_noise * (1 - 0.55 / max(rows.speakers, 2))
-        return {"directions": scale * unit(project(clean)), "noisy": noisy_scale * unit(project(np.array(noisy)))}
+        return {
+            "directions": scale * unit(project(np.array(clean))),
+            "noisy": noisy_scale * unit(project(np.array(noisy))),
+        }
 
     def judge(self, state: Arrays, X: np.ndarray, clarity: np.ndarray) -> np.ndarray:
         clean = np.interp(clarity, (_NOISY, _CLEAN), (0, 1))[:, None]

@@ -35,15 +35,15 @@ class TrainingSpeech:
 def _training_rows(described: SystemInput, speakers: Sequence[TrainingSpeech]) -> TrainingRows:
     embedding = described.embedding
     assert embedding
-    voices, rows, labels, original = embedding.extra_voices, [], [], []
+    voices, rows, labels, typical = embedding.extra_voices, [], [], []
     for number, speech in enumerate(speakers):
         made_up = range(len(speakers) + number * voices, len(speakers) + (number + 1) * voices)
         for item in speech.load(described):
             rows.append(item)
             labels += [number] * (len(item) - voices) + list(made_up)
-            original.append(np.arange(len(item)) < embedding.originals(len(item)))
+            typical.append(embedding.typical(len(item)))
     vectors = np.concatenate(rows)
-    return TrainingRows(vectors, np.array(labels), len(speakers), np.concatenate(original), embedding.clarity(vectors))
+    return TrainingRows(vectors, np.array(labels), len(speakers), np.concatenate(typical), embedding.clarity(vectors))
 
 
 def _fit_chain(chain: Chain, speakers: Sequence[TrainingSpeech]) -> Arrays:
