@@ -79,8 +79,8 @@ features:
     rate: 8000
     filters: 48
     frame_ms: 32
-    low_hz: 240
-    top: 0.875
+    low_hz: 290
+    top: 0.85
     cepstra: 0
     silence: trimmed
   middle_spectra:
@@ -238,7 +238,7 @@ systems:
         kind: matched_cosine
         input: line_covariance
         projection: {kind: wccn, shrinkage: 0.35, between: 0.2, few: 3}
-        gain: 0.77
+        gain: 0.755
       middle:
         weight: 1
         needs_hz: 5000
