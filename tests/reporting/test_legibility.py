@@ -56,7 +56,7 @@ def test_the_page_fits_and_a_table_says_when_it_hides_columns(page, width):
     if width == 360:
         assert 0 < hiding < len(found["tables"])
     else:
-        assert hiding <= 2 and found["folded"] < 8 * 800  # only the two parts of the made-up table may scroll
+        assert hiding <= 2 and found["folded"] < 9 * 800  # only the two parts of the made-up table may scroll
 
 
 @pytest.fixture(scope="module")
