@@ -13,6 +13,7 @@ from twinvoice.systems.vector_back_ends import Cosine, unit
 # Values of `Embedding.clarity`. Clean speech has about 0.6; under white noise, -0.15 at 10 dB and -0.45 at 0 dB.
 _CLEAN, _NOISY = 0.42, -0.2
 _NOISY_ROWS, _SPREAD = -0.35, 0.35  # the training rows near this make a speaker's noisy vector
+_WELL_ENROLLED = 0.75  # the speakers' own score from which more speech no longer raises strangers' scores
 
 
 def _mean(vectors: np.ndarray, weights: np.ndarray) -> np.ndarray:
@@ -25,8 +26,7 @@ class MatchedCosine(Cosine):
 
     A clip's score moves from the first cosine to the second as its clarity falls. Noise makes all voices more alike,
     the more so among few speakers, so the second is multiplied by `in_noise` or less. One threshold then keeps
-    strangers out at any level of noise.
-    `gain` does the same between the parts of a fusion.
+    strangers out at any level of noise. `gain` does the same between the parts of a fusion.
     """
 
     in_noise: Positive = 0.76
@@ -55,7 +55,7 @@ class MatchedCosine(Cosine):
         """The score that about one stranger in thirty passes, given the mean score of the speakers' held-out speech.
 
         That mean is without any `gain`. A few speakers who play strangers to each other say next to nothing about
-        this score, so it was fitted once: to groups of 2 to 40, enrolled from 12 to 42 s of the named corpora's
+        this score, so it was fitted once: to groups of 2 to 40, enrolled from 12 to 54 s of the named corpora's
         training audio.
         """
-        return max(genuine, 0.1) ** 0.4 * (0.482 + 0.505 / max(speakers, 3))
+        return float(np.clip(genuine / _WELL_ENROLLED, 0.1, 1)) ** 0.7 * (0.487 + 0.51 / max(speakers, 3))
