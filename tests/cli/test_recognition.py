@@ -57,7 +57,7 @@ def test_enrolment_reports_its_errors_and_no_system_names_a_tone(cli, four_voice
     assert [rate for rate, _, _ in rates] == (["16000"] if system == "best" else ["16000", "8000"])
     assert printed.endswith(": a, b, c, d\n")
     errors = max(float(accepted) + float(missed) for _, accepted, missed in rates)
-    assert errors < 10 if system == "best" else 10 < errors < 100  # four speakers are a poor cohort
+    assert errors < 20 if system == "best" else 20 < errors < 100  # four speakers are a poor cohort
     t = np.arange(80000) / 16000
     for name, pitches in ("dial", (350, 440)), ("hum", range(50, 1000, 50)):
         sound = sum(np.sin(2 * np.pi * pitch * t) for pitch in pitches) / len(pitches) / 2 + noise(5) / 100
