@@ -100,20 +100,26 @@ class Trials:
     def impostors(self) -> np.ndarray:
         return ~self.targets & ~np.isnan(self.scores)
 
+    def _own(self) -> np.ndarray:
+        """Each segment's score against its own speaker, or NaN if that was not tried."""
+        columns = self.targets.argmax(axis=1)
+        scores = self.scores[np.arange(len(columns)), columns]
+        return np.where(self.enrolled[columns] == self.speakers, scores, np.float32("nan"))
+
     @property
     def known(self) -> np.ndarray:
         """For each segment, whether it was tried against its own speaker."""
-        return (self.targets & ~np.isnan(self.scores)).any(axis=1)
+        return ~np.isnan(self._own())
 
     @property
     def correct(self) -> np.ndarray:
         """For each segment, whether its own speaker scored strictly highest."""
-        own = np.where(self.targets, self.scores, -np.inf).max(axis=1)
-        return own > np.where(self.impostors, self.scores, -np.inf).max(axis=1)
+        own = self._own()
+        return (own > -np.inf) & ((self.scores >= own[:, None]).sum(axis=1, dtype=np.int32) == 1)
 
     def split(self) -> tuple[np.ndarray, np.ndarray]:
         """Genuine scores and impostor scores."""
-        return self.scores[self.targets & self.known[:, None]], self.scores[self.impostors]
+        return self.scores[self.targets & ~np.isnan(self.scores)], self.scores[self.impostors]
 
     def rows(self, keep: np.ndarray) -> "Trials":
         return Trials(self.scores[keep], self.speakers[keep], self.enrolled)

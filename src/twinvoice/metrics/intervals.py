@@ -106,7 +106,7 @@ def _impostor_clump(tried: np.ndarray) -> float:
 
 
 def _ratio(counts: np.ndarray, totals: np.ndarray) -> np.ndarray:
-    return np.divide(counts, totals, out=np.full(counts.shape, np.nan), where=totals > 0)
+    return counts / np.where(totals > 0, totals, np.nan)
 
 
 class Bootstrap:
@@ -114,6 +114,7 @@ class Bootstrap:
         # Drawn from the raw bit stream, which NumPy keeps the same in every version.
         draws = np.random.PCG64(0).random_raw((REPLICATES, speakers)) % np.uint64(speakers)
         self.weights = np.array([np.bincount(row, minlength=speakers) for row in draws.astype(int)], float)
+        self._by_speaker = np.ascontiguousarray(self.weights.T, np.float32)  # small whole numbers, so sums stay exact
         self.count = speakers
 
     def average(self, values: np.ndarray, speakers: np.ndarray) -> Estimate:
@@ -142,23 +143,22 @@ class Bootstrap:
 
     def _impostor_counts(self, trials: Trials, levels: np.ndarray, steps: int) -> np.ndarray:
         """Replicates by steps: the weight of the impostor trials at each of their `levels`."""
-        weights = self.weights.astype(np.float32)  # sums of small whole numbers, so still exact
-        claimed, columns = weights[:, trials.enrolled], len(trials.enrolled)
-        cells = np.where(trials.impostors, levels + steps * np.arange(columns), steps * columns)
-        totals = np.zeros((REPLICATES, steps))
+        claimed, columns = self._by_speaker[trials.enrolled], len(trials.enrolled)
+        cells = np.where(trials.impostors, levels * columns + np.arange(columns), steps * columns)
+        totals = np.zeros((steps, REPLICATES))
         for speaker in np.unique(trials.speakers):
             counts = np.bincount(cells[trials.speakers == speaker].ravel(), minlength=steps * columns + 1)
-            drawn = np.flatnonzero(weights[:, speaker])
-            table = counts[:-1].reshape(columns, steps).astype(np.float32)
-            used = np.flatnonzero(table.any(axis=0))
-            totals[np.ix_(drawn, used)] += weights[drawn, speaker, None] * (claimed[drawn] @ table[:, used])
-        return totals
+            table = counts[:-1].reshape(steps, columns)
+            used = np.flatnonzero(table.any(axis=1))
+            totals[used] += table[used].astype(np.float32) @ claimed * self._by_speaker[speaker]
+        return totals.T
 
     def false_acceptance(self, trials: Trials, threshold: float) -> Estimate:
         impostors = trials.impostors
         tried, accepted = _by_pair(trials, impostors), _by_pair(trials, impostors & (trials.scores >= threshold))
-        speaking, claimed = self.weights[:, np.unique(trials.speakers)], self.weights[:, trials.enrolled]
-        replicates = _ratio(*(np.sum(speaking @ table * claimed, axis=1) for table in (accepted, tried)))
+        speaking, claimed = self._by_speaker[np.unique(trials.speakers)], self._by_speaker[trials.enrolled]
+        weighted = (table.astype(np.float32) @ claimed * speaking for table in (accepted, tried))
+        replicates = _ratio(*(each.sum(axis=0, dtype=float) for each in weighted))
         events, n = int(accepted.sum()), int(tried.sum())
         speakers = int(min(tried.any(axis=0).sum(), tried.any(axis=1).sum()))  # on the side with fewer
         rate = ClusteredRate(events / n, replicates, speakers, _impostor_clump(tried))
@@ -175,7 +175,7 @@ class Bootstrap:
         own = np.zeros((self.count, steps))
         np.add.at(own, (trials.speakers[trials.known], np.searchsorted(thresholds, genuine, "right")), 1)
         impostors = self._impostor_counts(trials, np.searchsorted(thresholds, trials.scores, "right"), steps)
-        below, missed = np.cumsum(impostors, axis=1), np.cumsum(self.weights @ own, axis=1)
+        below, missed = np.cumsum(impostors, axis=1), self.weights @ np.cumsum(own, axis=1)
         return 1 - _ratio(below, below[:, -1:]), _ratio(missed, missed[:, -1:])
 
     def detection(self, trials: Trials) -> tuple[Estimate, Estimate]:
