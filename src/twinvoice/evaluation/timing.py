@@ -86,7 +86,14 @@ def seconds_for(step: Callable[[], object]) -> float:
 
 
 def _at(signals: Signals, rate: int, new_rate: int) -> Signals:
-    return [[resample(signal, rate, new_rate) for signal in take] for take in signals]
+    return each(lambda take: [resample(signal, rate, new_rate) for signal in take], signals)
+
+
+def _seconds_for_all(step: Callable[[np.ndarray], object], signals: Signals, share: int, shares: int) -> float:
+    """From one of `shares` interleaved shares of the segments, which are all of one length."""
+    segments = [signal for take in signals for signal in take]
+    timed = segments[share % len(segments) :: shares]
+    return seconds_for(lambda: [step(signal) for signal in timed]) * len(segments) / len(timed)
 
 
 class _Extraction:
@@ -94,14 +101,19 @@ class _Extraction:
 
     def __init__(self, described: SystemInput, train: Signals, test: Signals) -> None:
         self.described, self.rate, self.train, self.test = described, described.front_end.rate, train, test
-        self.trained_on, self.tested_on = self.run()
+        self.trained_on = each(lambda take: [self._training_item(signal) for signal in take], train)
+        self.tested_on = each(self._item, [signal for take in test for signal in take])
 
-    def _frames(self, signal: np.ndarray) -> np.ndarray:
-        return self.described.frames(Sound(signal, self.rate))
+    def _training_item(self, signal: np.ndarray) -> np.ndarray:
+        return self.described.training_item(self.described.frames(Sound(signal, self.rate)), 0)
 
-    def run(self) -> tuple[list[Items], Items]:
-        trained_on = [[self.described.training_item(self._frames(x), 0) for x in take] for take in self.train]
-        return trained_on, [self.described.item(self._frames(x)) for take in self.test for x in take]
+    def _item(self, signal: np.ndarray) -> np.ndarray:
+        return self.described.item(self.described.frames(Sound(signal, self.rate)))
+
+    def seconds(self, repeat: int, repeats: int) -> float:
+        """Segments are extracted one by one, so each repeat times its own share of them and scales that up."""
+        work = (self._training_item, self.train), (self._item, self.test)
+        return sum(_seconds_for_all(step, signals, repeat, repeats) for step, signals in work if signals)
 
 
 class _Bench:
@@ -137,14 +149,15 @@ def time_systems(timing: TimingJob, systems: Sequence[System], corpus: Corpus) -
         rate: (_at(train, corpus.rate, rate), _at(test, corpus.rate, rate))
         for rate in {each.front_end.rate for each in inputs}
     }
-    extracted = dict(zip(inputs, each(lambda one: _Extraction(one, *signals[one.front_end.rate]), inputs), strict=True))
+    extracted = {one: _Extraction(one, *signals[one.front_end.rate]) for one in inputs}
     times = [SystemTimes(one.label, one.reading, {step: [] for step in timing.steps}) for one in timing.systems]
     with single_threaded():
         benches = [_Bench(system, extracted, len(timing.speakers)) for system in systems]
         for bench in benches if test else ():
             bench.scoring()
-        for _ in range(timing.repeats):
-            extraction = {one: seconds_for(extracted[one].run) for one in inputs if "extraction" in timing.steps}
+        for repeat in range(timing.repeats):
+            timed = inputs if "extraction" in timing.steps else []
+            extraction = {one: extracted[one].seconds(repeat, timing.repeats) for one in timed}
             for own, bench in zip(times, benches, strict=True):
                 for step, repeats in own.seconds.items():
                     if step == "extraction":
