@@ -11,7 +11,7 @@ corpus:
   speakers:
   speaker_depth:
   drop_short: false
-  builtin: {speakers: 50, seconds: 60, seed: 0}
+  builtin: {speakers: 12, seconds: 60, seed: 0}
 
 segments:
   train_count:
