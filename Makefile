@@ -3,6 +3,7 @@ CORPUS ?= builtin
 STUDY ?= core
 BIN := $(CURDIR)/.venv/bin
 READY := .venv/.installed
+TOOLS := .venv/bin/pytest
 
 # Without cached bytecode every stage starts three times slower.
 unexport PYTHONDONTWRITEBYTECODE
@@ -17,18 +18,13 @@ endif
 
 .PHONY: repro test lint check publish bench install
 
-# The built-in voices rerun only what changed. Any other corpus is always recomputed from its audio.
 repro: $(READY)
-	"$(BIN)/dvc" exp run -S "corpus.name='$(CORPUS)'" -S study=$(STUDY) $(if $(filter builtin,$(CORPUS)),,--force)
-ifneq ($(filter librispeech50 speechocean,$(CORPUS)),)
-	"$(BIN)/twinvoice" check --against reports/$(CORPUS)
-endif
-	@scripts/twinvoice stage ending
+	@scripts/twinvoice repro "$(CORPUS)" "$(STUDY)"
 
-test: $(READY)
+test: $(TOOLS)
 	"$(BIN)/pytest" -n auto --dist loadfile
 
-lint: $(READY)
+lint: $(TOOLS)
 	"$(BIN)/ruff" check .
 	"$(BIN)/ruff" format --check .
 	"$(BIN)/mypy"
@@ -43,12 +39,17 @@ publish: $(READY)
 	"$(BIN)/twinvoice" publish reports/librispeech50 reports/speechocean
 	"$(BIN)/twinvoice" check
 
-bench: $(READY)
+bench: $(TOOLS)
 	"$(BIN)/python" -m benchmarks $(PARTS)
 
 install: $(READY)
 
 $(READY): pyproject.toml constraints.txt
 	test -x .venv/bin/python || $(PYTHON) -m venv .venv
-	.venv/bin/python -m pip install --quiet -c constraints.txt -e '.[dev]'
+	.venv/bin/python -m pip install --quiet -c constraints.txt -e '.[optuna,slurm]'
 	touch $@
+
+# Only tests, lint and benchmarks need these, and some have no wheel on every platform.
+$(TOOLS): $(READY)
+	.venv/bin/python -m pip install --quiet -c constraints.txt -e '.[dev]'
+	touch -c $@

@@ -1,6 +1,7 @@
 # From audio to the report. `corpus` runs every time: it looks at the audio, and resolves the settings, the code and the
 # libraries into a file under tasks/ for each later stage. A stage reruns when its own task or its inputs change.
-# Features and models are large and quick to make, so DVC tracks them without keeping copies.
+# Features and models are large and quick to make, so DVC tracks only a receipt with the checksum of each archive.
+# `corpus` withdraws the receipt of one that is missing or altered, and so its stage reruns.
 # No audio is a dependency, since `dvc exp run` would commit it.
 stages:
   corpus:
@@ -21,59 +22,59 @@ stages:
   extract_cepstral:
     cmd: scripts/twinvoice stage extract cepstral
     deps: ["data/work/${corpus.name}/tasks/cepstral.json", "data/work/${corpus.name}/speech/segments.json"]
-    outs: ["data/work/${corpus.name}/speech/cepstral.npz": {cache: false}]
+    outs: ["data/work/${corpus.name}/speech/cepstral.receipt": {cache: false}]
 
   extract_wavelet:
     cmd: scripts/twinvoice stage extract wavelet
     deps: ["data/work/${corpus.name}/tasks/wavelet.json", "data/work/${corpus.name}/speech/segments.json"]
-    outs: ["data/work/${corpus.name}/speech/wavelet.npz": {cache: false}]
+    outs: ["data/work/${corpus.name}/speech/wavelet.receipt": {cache: false}]
 
   embed:
     cmd: scripts/twinvoice stage extract embeddings
     deps:
       - data/work/${corpus.name}/tasks/embeddings.json
       - data/work/${corpus.name}/speech/segments.json
-      - data/work/${corpus.name}/speech/cepstral.npz
-      - data/work/${corpus.name}/speech/wavelet.npz
-    outs: ["data/work/${corpus.name}/speech/embeddings.npz": {cache: false}]
+      - data/work/${corpus.name}/speech/cepstral.receipt
+      - data/work/${corpus.name}/speech/wavelet.receipt
+    outs: ["data/work/${corpus.name}/speech/embeddings.receipt": {cache: false}]
 
   train_eq7:
     cmd: scripts/twinvoice stage train eq7
     deps: ["data/work/${corpus.name}/tasks/eq7.json", "data/work/${corpus.name}/speech"]
-    outs: ["data/work/${corpus.name}/trained/eq7.npz": {cache: false}]
+    outs: ["data/work/${corpus.name}/trained/eq7.receipt": {cache: false}]
 
   score_eq7:
     cmd: scripts/twinvoice stage score eq7
     deps:
       - data/work/${corpus.name}/tasks/eq7.json
       - data/work/${corpus.name}/speech
-      - data/work/${corpus.name}/trained/eq7.npz
+      - data/work/${corpus.name}/trained/eq7.receipt
     outs: ["reports/${corpus.name}/scores/eq7"]
 
   train_comparison:
     cmd: scripts/twinvoice stage train comparison
     deps: ["data/work/${corpus.name}/tasks/comparison.json", "data/work/${corpus.name}/speech"]
-    outs: ["data/work/${corpus.name}/trained/comparison.npz": {cache: false}]
+    outs: ["data/work/${corpus.name}/trained/comparison.receipt": {cache: false}]
 
   score_comparison:
     cmd: scripts/twinvoice stage score comparison
     deps:
       - data/work/${corpus.name}/tasks/comparison.json
       - data/work/${corpus.name}/speech
-      - data/work/${corpus.name}/trained/comparison.npz
+      - data/work/${corpus.name}/trained/comparison.receipt
     outs: ["reports/${corpus.name}/scores/comparison"]
 
   train_improved:
     cmd: scripts/twinvoice stage train improved
     deps: ["data/work/${corpus.name}/tasks/improved.json", "data/work/${corpus.name}/speech"]
-    outs: ["data/work/${corpus.name}/trained/improved.npz": {cache: false}]
+    outs: ["data/work/${corpus.name}/trained/improved.receipt": {cache: false}]
 
   score_improved:
     cmd: scripts/twinvoice stage score improved
     deps:
       - data/work/${corpus.name}/tasks/improved.json
       - data/work/${corpus.name}/speech
-      - data/work/${corpus.name}/trained/improved.npz
+      - data/work/${corpus.name}/trained/improved.receipt
     outs: ["reports/${corpus.name}/scores/improved"]
 
   others:

@@ -1,6 +1,9 @@
 """params.yaml as plain data, with a user's file and `key=value` overrides laid over it."""
 
+import io
 from collections.abc import Mapping, Sequence
+from copy import deepcopy
+from functools import lru_cache
 from pathlib import Path
 
 from twinvoice.errors import TwinvoiceError
@@ -22,23 +25,29 @@ def _as_typed(key: str, value: object, typed: object) -> object:
     return typed if is_name or (key in _NAME_LISTS and isinstance(typed, list)) else value
 
 
-def load_yaml(path: Path) -> Section:
-    """Through OmegaConf, since plain PyYAML reads 1e-3 as text."""
+@lru_cache(maxsize=8)
+def _parsed(content: bytes, path: Path) -> Section:
     import yaml
     from omegaconf import OmegaConf
     from omegaconf.errors import OmegaConfBaseException
 
-    if not path.is_file():
-        raise TwinvoiceError(f"{path}: no such file")
+    file = io.BytesIO(content)
+    file.name = str(path)  # for YAML's errors
     try:
-        with path.open("rb") as file:
-            typed = yaml.load(file, getattr(yaml, "CBaseLoader", yaml.BaseLoader)) or {}
-            section(typed, str(path))
-            file.seek(0)
-            values = OmegaConf.to_container(OmegaConf.load(file))
+        typed = yaml.load(file, getattr(yaml, "CBaseLoader", yaml.BaseLoader)) or {}
+        section(typed, str(path))
+        file.seek(0)
+        values = OmegaConf.to_container(OmegaConf.load(file))
     except (yaml.YAMLError, OmegaConfBaseException) as error:
         raise TwinvoiceError(f"{path}: {' '.join(str(error).split())}") from error
     return section(_as_typed("", values, typed), str(path))
+
+
+def load_yaml(path: Path) -> Section:
+    """Through OmegaConf, since plain PyYAML reads 1e-3 as text."""
+    if not path.is_file():
+        raise TwinvoiceError(f"{path}: no such file")
+    return deepcopy(_parsed(path.read_bytes(), path))
 
 
 def parse_overrides(overrides: Sequence[str]) -> dict[str, object]:

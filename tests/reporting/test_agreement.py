@@ -7,11 +7,11 @@ from twinvoice.reporting.check import Check
 
 
 def problems(reference, run):
-    return "\n".join(compare_runs(reference, run).problems)
+    return "\n".join(compare_runs(Check(reference), Check(run)).problems)
 
 
 def test_a_copy_agrees(tiny_report, report):
-    agreement = compare_runs(tiny_report, report)
+    agreement = compare_runs(Check(tiny_report), Check(report))
     assert not agreement.problems and "agrees" in agreement.summary[0] and "cannot know" in agreement.summary[-1]
 
 
@@ -47,7 +47,7 @@ def test_a_run_with_include_says_what_it_left_out(tiny_report, report):
     for name, empty in ("timing_paper1", "[]"), ("timing_paper2", "[]"), ("shift", "{}"):
         (report / "evidence" / f"{name}.json").write_text(empty)
     keep_jobs(report, lambda name: name.startswith("plp_vq."))
-    agreement = compare_runs(tiny_report, report)
+    agreement = compare_runs(Check(tiny_report), Check(report))
     assert not agreement.problems
     assert "include leaves out" in agreement.summary[1] and "twsvm" in agreement.summary[1]
 
@@ -75,6 +75,7 @@ def test_a_core_run_of_a_users_system_agrees_with_the_extended_one(tmp_path):
         (tmp_path / study).mkdir()
         twinvoice("tables", *words, f"study={study}", cwd=tmp_path / study, expect=0)
     core, extended = (tmp_path / study / "reports" / "builtin" for study in ("core", "extended"))
-    check, agreement = Check(extended), compare_runs(extended, core)
+    check = Check(extended)
+    agreement = compare_runs(check, Check(core))
     assert check.of_everything() == [] and "settings of mine were not compared" in check.limits()[0]
     assert not agreement.problems and "study=core leaves out" in agreement.summary[1]

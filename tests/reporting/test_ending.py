@@ -29,7 +29,8 @@ def project(cli, tiny_report, tmp_path, monkeypatch):
     for name, source in ("builtin", tiny_report), ("published", PUBLISHED):
         shutil.copytree(source / "evidence", tmp_path / "reports" / name / "evidence")
         shutil.copy(source / "results.csv", tmp_path / "reports" / name)
-    monkeypatch.setattr("twinvoice.cli.review.check", lambda _: 0)
+    monkeypatch.setattr("twinvoice.cli.study.Stages._published", None)
+    monkeypatch.setattr("twinvoice.cli.review.show_check", lambda _: 0)
     return tmp_path
 
 

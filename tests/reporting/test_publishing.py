@@ -102,7 +102,8 @@ def test_a_second_corpus_is_published_inside_the_first_and_checked_with_it(cli, 
     with pytest.raises(TwinvoiceError, match=r"other settings .* seed"):
         publish(reports / "first", target, reports / "reseeded", ["first", "reseeded"])
     publish(reports / "first", target, reports / "second", names)
-    assert Check(target).of_everything() == [] == compare_runs(target, reports / "second").problems
+    check = Check(target)
+    assert check.of_everything() == [] == compare_runs(check, Check(reports / "second")).problems
     alone = [row["effect"] for row in rows(reports / "second" / "verdicts.csv")]
     assert [row["second_effect"] for row in rows(target / "verdicts.csv")] == alone != []
     edit(target / "speechocean" / "results.csv", r"(identification,)[\d.]+", r"\g<1>1.5")

@@ -1,6 +1,8 @@
 """The `twinvoice` command. Each sub-command is imported only when it runs."""
 
 import argparse
+import atexit
+import gc
 import io
 import logging
 import os
@@ -11,9 +13,10 @@ from importlib import import_module
 from pathlib import Path
 from typing import NoReturn
 
+from twinvoice.cli.status import exit_status
 from twinvoice.errors import TwinvoiceError
 
-ERROR = 2
+_OBJECTS_BETWEEN_COLLECTIONS = 20_000  # importing and compiling make millions, of which few are garbage
 
 
 class _Parser(argparse.ArgumentParser):
@@ -105,17 +108,13 @@ def _parser() -> argparse.ArgumentParser:
     sub = command("publish", "review", "copy a librispeech50 run to reports/published (for make publish)")
     sub.add_argument("run", type=Path, metavar="RUN_DIR")
     sub.add_argument("confirming", nargs="?", type=Path, metavar="SECOND_RUN_DIR", help="a run on speechocean")
-    sub = command("stage", "study", "run one stage of the pipeline (for dvc.yaml and the Makefile)")
+    sub = command("repro", "pipeline", "run the pipeline under DVC, with all stages in one process (for make repro)")
+    sub.add_argument("corpus", metavar="CORPUS")
+    sub.add_argument("study", metavar="STUDY")
+    sub = command("stage", "pipeline", "run one stage of the pipeline (for dvc.yaml)")
     sub.add_argument("step", metavar="STEP")
     sub.add_argument("task", nargs="?", metavar="TASK")
     return parser
-
-
-def complain(error: BaseException | str) -> None:
-    """One line on standard error."""
-    if isinstance(error, OSError) and error.filename:
-        error = f"{error.filename}: {error.strerror}"
-    print("twinvoice:", *str(error).splitlines(), file=sys.stderr)
 
 
 class _Notices(logging.Handler):
@@ -140,24 +139,20 @@ def _set_up_output() -> None:
     log.setLevel(logging.INFO)
 
 
+def _run(argv: Sequence[str] | None) -> int | None:
+    parser = _parser()
+    arguments, rest = parser.parse_known_args(argv)
+    if stray := [word for word in rest if word.startswith("-") or "overrides" not in arguments]:
+        parser.error(f"unrecognised argument {stray[0]}")
+    arguments.overrides = rest
+    return getattr(import_module(f"twinvoice.cli.{arguments.module}"), arguments.command)(arguments)
+
+
 def main(argv: Sequence[str] | None = None) -> int:
     # Our own threads fill the cores. This must be said before NumPy or SciPy loads.
     os.environ["OPENBLAS_NUM_THREADS"] = "1"
     signal.signal(signal.SIGTERM, lambda *_: sys.exit(143))  # unwinds, so that scratch files are removed
+    gc.set_threshold(_OBJECTS_BETWEEN_COLLECTIONS)
+    atexit.register(gc.freeze)  # or Python would search them all for garbage as it exits
     _set_up_output()
-    try:
-        parser = _parser()
-        arguments, rest = parser.parse_known_args(argv)
-        if stray := [word for word in rest if word.startswith("-") or "overrides" not in arguments]:
-            parser.error(f"unrecognised argument {stray[0]}")
-        arguments.overrides = rest
-        return getattr(import_module(f"twinvoice.cli.{arguments.module}"), arguments.command)(arguments) or 0
-    except (TwinvoiceError, OSError) as error:
-        complain(error)
-    except KeyboardInterrupt:
-        return 130
-    except Exception:  # a fault of ours; Python's own exit code, 1, would read as a rejected claim
-        import traceback
-
-        traceback.print_exc()
-    return ERROR
+    return exit_status(lambda: _run(argv))

@@ -5,8 +5,8 @@ import re
 from argparse import Namespace
 from pathlib import Path
 
-from twinvoice.cli.main import ERROR, complain
 from twinvoice.cli.output import write_out
+from twinvoice.cli.status import ERROR, complain
 from twinvoice.corpora.manifest import Pcm, first_few
 from twinvoice.errors import TwinvoiceError
 from twinvoice.parallel import stream

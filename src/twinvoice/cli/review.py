@@ -1,6 +1,7 @@
 """`check` and `publish`."""
 
 from argparse import Namespace
+from pathlib import Path
 
 from twinvoice.cli.output import write_out
 from twinvoice.locations import PROJECT
@@ -12,19 +13,31 @@ from twinvoice.reporting.documents import PUBLISHED
 _MOST_SHOWN = 50
 
 
-def check(arguments: Namespace) -> int:
-    folder = arguments.report or (PUBLISHED if PUBLISHED.is_dir() else PROJECT / PUBLISHED)
-    if arguments.against:
-        agreement = compare_runs(folder, arguments.against)
-        problems, lines = agreement.problems, agreement.summary
-    else:
-        checked = Check(folder)
-        if not (problems := checked.of_everything()):
-            lines = [f"{folder}: every figure, table and verdict follows from the stored scores.", *checked.limits()]
-    if problems:
-        lines = [*problems[:_MOST_SHOWN], f"{len(problems)} difference(s)."]
+def published_folder() -> Path:
+    return PUBLISHED if PUBLISHED.is_dir() else PROJECT / PUBLISHED
+
+
+def _show(problems: list[str], summary: list[str]) -> int:
+    lines = [*problems[:_MOST_SHOWN], f"{len(problems)} difference(s)."] if problems else summary
     write_out(f"{line}\n" for line in lines)
     return 1 if problems else 0
+
+
+def show_check(checked: Check) -> int:
+    if problems := checked.of_everything():
+        return _show(problems, [])
+    passed = f"{checked.folder}: every figure, table and verdict follows from the stored scores."
+    return _show([], [passed, *checked.limits()])
+
+
+def show_agreement(reference: Check, run: Path) -> int:
+    agreement = compare_runs(reference, Check(run))
+    return _show(agreement.problems, agreement.summary)
+
+
+def check(arguments: Namespace) -> int:
+    checked = Check(arguments.report or published_folder())
+    return show_agreement(checked, arguments.against) if arguments.against else show_check(checked)
 
 
 def publish(arguments: Namespace) -> None:

@@ -1,15 +1,19 @@
-"""`tables` and `stage`: the whole pipeline, or one of its stages."""
+"""The study's stages: all at once for `tables`, or one by one for DVC."""
 
 import sys
 import tempfile
 import time
 from argparse import Namespace
 from collections.abc import Callable
+from functools import cached_property
 from pathlib import Path
+from typing import TYPE_CHECKING, Self
 
 from twinvoice.cache import DiskCache
+from twinvoice.corpora.prepare import NAMED
 from twinvoice.corpora.segmentation import segment
 from twinvoice.evaluation.job import BATCHES
+from twinvoice.evaluation.receipts import withdraw_false_receipts
 from twinvoice.evaluation.recordings import checked_recordings
 from twinvoice.evaluation.stages import FAMILIES, Pipeline
 from twinvoice.evaluation.tasks import Task
@@ -18,6 +22,9 @@ from twinvoice.schema import unknown
 from twinvoice.storage import digest, replacing, write_text
 from twinvoice.studies.planning import plan, validate
 from twinvoice.systems.settings import Settings
+
+if TYPE_CHECKING:
+    from twinvoice.reporting.check import Check
 
 _WORK = Path("data/work")
 _CHECKED = _WORK / "checked.txt"
@@ -69,34 +76,63 @@ def _end(report: Path) -> None:
     print(f"\n{ending(report, PUBLISHED if read_text(_CHECKED) == _mark() else None)}")
 
 
-def _check_published() -> int:
-    """Leaves a mark, without which DVC would skip this stage in a fresh clone."""
-    from twinvoice.cli.review import check
+class Stages:
+    """A context manager. Stages that one object runs share their open archives and what they have computed."""
 
-    if not (status := check(Namespace(report=None, against=None))):
-        write_text(_CHECKED, _mark())
-    return status
+    def __init__(self) -> None:
+        self._settings = Settings.load()
+        self._corpus = self._settings.corpus.name
+        self._work, self._report = _WORK / self._corpus, Path("reports") / self._corpus
+        self._pipeline = Pipeline(self._work, self._report)
 
+    def __enter__(self) -> Self:
+        return self
 
-def stage(arguments: Namespace) -> int:
-    step, name = arguments.step, arguments.task or arguments.step
-    if step == "check":
-        return _check_published()
-    settings = Settings.load()
-    work, report = _WORK / settings.corpus.name, Path("reports") / settings.corpus.name
-    if step == "corpus":
-        for name, task in _tasks(settings, work).items():
-            task.save(work / "tasks" / f"{name}.json")
-    elif step == "tables":
-        _report(report, settings, is_stage=True)
-    elif step == "ending":
-        _end(report)
-    elif step in _STEPS:
-        with Pipeline(work, report) as pipeline:
-            _STEPS[step](pipeline, Task.load(work / "tasks" / f"{name}.json"), name)
-    else:
-        raise unknown("stage", step, ["corpus", *_STEPS, "tables", "check", "ending"])
-    return 0
+    def __exit__(self, *_: object) -> None:
+        self._pipeline.close()
+
+    @cached_property
+    def _published(self) -> "Check":
+        from twinvoice.cli.review import published_folder
+        from twinvoice.reporting.check import Check
+
+        return Check(published_folder())
+
+    def _look_at_corpus(self) -> None:
+        for name, task in _tasks(self._settings, self._work).items():
+            task.save(self._work / "tasks" / f"{name}.json")
+        withdraw_false_receipts(self._work)
+
+    def _check_published(self) -> int:
+        """Leaves a mark, without which DVC would skip this stage in a fresh clone."""
+        from twinvoice.cli.review import show_check
+
+        if not (status := show_check(self._published)):
+            write_text(_CHECKED, _mark())
+        return status
+
+    def compare_with_published(self) -> int:
+        """As `check --against`, if the corpus is one that the published report has."""
+        if self._corpus not in NAMED:
+            return 0
+        from twinvoice.cli.review import show_agreement
+
+        return show_agreement(self._published, self._report)
+
+    def run(self, step: str, name: str) -> int:
+        if step == "check":
+            return self._check_published()
+        if step == "corpus":
+            self._look_at_corpus()
+        elif step == "tables":
+            _report(self._report, self._settings, is_stage=True)
+        elif step == "ending":
+            _end(self._report)
+        elif step in _STEPS:
+            _STEPS[step](self._pipeline, Task.load(self._work / "tasks" / f"{name}.json"), name)
+        else:
+            raise unknown("stage", step, ["corpus", *_STEPS, "tables", "check", "ending"])
+        return 0
 
 
 def _step_for(task: str) -> str:

@@ -18,8 +18,8 @@ from twinvoice.cli import turns
 from twinvoice.cli.adoption import adopting_command
 from twinvoice.cli.composition import Composed, Request, in_one_line
 from twinvoice.cli.launching import launch
-from twinvoice.cli.main import ERROR, complain
 from twinvoice.cli.overrides import MAX_POINTS, grid, parse
+from twinvoice.cli.status import ERROR, complain
 from twinvoice.cli.sweep_folder import sweep_folder
 from twinvoice.corpora.prepare import CorpusSettings
 from twinvoice.corpora.segmentation import Segmentation

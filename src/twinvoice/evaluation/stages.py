@@ -14,6 +14,7 @@ from twinvoice.errors import TwinvoiceError
 from twinvoice.evaluation import execution
 from twinvoice.evaluation.evidence import CorpusFacts, write_evidence
 from twinvoice.evaluation.job import Job
+from twinvoice.evaluation.receipts import open_with_receipt, write_receipt
 from twinvoice.evaluation.recordings import MANIFEST
 from twinvoice.evaluation.scores import Scores, write_scores
 from twinvoice.evaluation.tasks import Task, plain
@@ -23,7 +24,7 @@ from twinvoice.evaluation.transforms import measure
 from twinvoice.features.wavelets import SubBandSpectra
 from twinvoice.parallel import stream
 from twinvoice.schema import build
-from twinvoice.storage import Archive, read_json, write_json
+from twinvoice.storage import read_json, write_json
 from twinvoice.systems.description import Choice, System
 from twinvoice.systems.store import FeatureStore
 
@@ -61,6 +62,9 @@ class Pipeline:
         return self
 
     def __exit__(self, *_: object) -> None:
+        self.close()
+
+    def close(self) -> None:
         self._open.close()
 
     @cached_property
@@ -68,9 +72,8 @@ class Pipeline:
         return Corpus.load(self.work / "speech" / "segments.json")
 
     def _store_on(self, task: Task, *names: str) -> FeatureStore:
-        archives = [
-            self._open.enter_context(Archive(self.work / "speech" / f"{name}.npz", "features")) for name in names
-        ]
+        paths = [self.work / "speech" / f"{name}.npz" for name in names]
+        archives = [self._open.enter_context(open_with_receipt(path, "features")) for path in paths]
         return FeatureStore(self._corpus, task.folds, archives)
 
     def _full_store(self, task: Task) -> FeatureStore:
@@ -94,15 +97,19 @@ class Pipeline:
         """Frames of one family, or else embeddings from those frames."""
         store = self._store_on(task) if name in FAMILIES else self._store_on(task, *FAMILIES)
         inputs = list(dict.fromkeys(each.at_rate(self._corpus.rate) for each in task.inputs.values()))
-        store.export(self.work / "speech" / f"{name}.npz", inputs, (TRAIN, *CORE_CONDITIONS))
+        archive = self.work / "speech" / f"{name}.npz"
+        store.export(archive, inputs, (TRAIN, *CORE_CONDITIONS))
+        write_receipt(archive)
 
     def train(self, task: Task, batch: str) -> None:
         results = execution.in_order(execution.train, task.jobs, self._full_store(task), f"training {batch}")
-        save_trained(self.work / "trained" / f"{batch}.npz", results)
+        archive = self.work / "trained" / f"{batch}.npz"
+        save_trained(archive, results)
+        write_receipt(archive)
 
     def score(self, task: Task, batch: str) -> None:
         store = self._full_store(task)
-        with Archive(self.work / "trained" / f"{batch}.npz", "trained") as archive:
+        with open_with_receipt(self.work / "trained" / f"{batch}.npz", "trained") as archive:
             jobs = sorted(task.jobs, key=lambda job: bool(job.follows))  # the order of `evaluate`
             results = stream(lambda job: execution.score(job, load_trained(archive, job), store), jobs, batch)
             write_scores(self.report / "scores" / batch, results)
@@ -113,7 +120,7 @@ class Pipeline:
         def work(job: Job, store: FeatureStore, choice: Choice | None) -> Scores:
             return remembered(self.cache, job, store, choice) if self.cache else execution.evaluate(job, store, choice)
 
-        results = execution.in_order(work, task.jobs, self._full_store(task), batch)
+        results = execution.in_order(work, task.jobs, self._full_store(task), batch) if task.jobs else ()
         write_scores(self.report / "scores" / batch, (scores for _, scores in results))
 
     def shift(self, task: Task, name: str) -> None:

@@ -2,7 +2,6 @@
 
 from collections.abc import Iterator, Mapping
 from dataclasses import dataclass
-from pathlib import Path
 
 from twinvoice.corpora.manifest import first_few
 from twinvoice.errors import TwinvoiceError
@@ -71,12 +70,11 @@ def _reasons_for_less(reference: Check, run: Check) -> list[str]:
     return reasons
 
 
-def compare_runs(reference_folder: Path, run_folder: Path) -> Agreement:
+def compare_runs(reference: Check, run: Check) -> Agreement:
     """Each must first follow from its own scores."""
-    reference, run = Check(reference_folder), Check(run_folder)
     same_audio = (each for each in reference.confirming if each.report.run.corpus.label == run.report.run.corpus.label)
     reference = next(same_audio, reference)
-    reference_folder = reference.folder
+    reference_folder, run_folder = reference.folder, run.folder
     if reference.report.run.corpus.checksum != run.report.run.corpus.checksum:
         raise TwinvoiceError(f"{run_folder} was run on other audio, or other segments, than {reference_folder}")
     if problems := run.of_results() + reference.of_results():
