@@ -22,13 +22,14 @@ OTHERS = {"waits": waits.main, "scale": scale.main, "mixed_enrolment": mixed_enr
 parser = argparse.ArgumentParser(prog="python -m benchmarks")
 parser.add_argument("parts", nargs="*", help=f"any of {', '.join(COMPARISONS | OTHERS)}; by default all comparisons")
 parser.add_argument("--seed", type=int, default=1, help="of the inputs; the code was tuned on seed 0")
+parser.add_argument("--rows", nargs="+", choices=waits.ROWS, default=waits.ROWS, help="of waits; by default all")
 arguments = parser.parse_args()
 chosen = arguments.parts or list(COMPARISONS)
 if strange := set(chosen) - (COMPARISONS | OTHERS).keys():
     parser.error(f"unknown part {min(strange)}")
 
 warnings.simplefilter("ignore")
-print(f"{hardware()}. Both sides may use {core_count()} thread(s). Synthetic inputs, seed {arguments.seed}.\n")
+print(f"{hardware()}. Both sides may use {core_count()} thread(s). Synthetic inputs are from seed {arguments.seed}.\n")
 agreed = True
 if compared := [name for name in chosen if name in COMPARISONS]:
     print(Comparison.HEADER)
@@ -38,6 +39,8 @@ if compared := [name for name in chosen if name in COMPARISONS]:
                 print(comparison.row(), flush=True)
                 agreed &= bool(comparison.agrees)
 for name in chosen:
-    if name in OTHERS:
+    if name == "waits":
+        waits.main(arguments.seed, arguments.rows)
+    elif name in OTHERS:
         OTHERS[name](arguments.seed)
 sys.exit(0 if agreed else 1)

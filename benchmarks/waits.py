@@ -1,5 +1,7 @@
 """Whole processes: what a user waits for."""
 
+import compileall
+import csv
 import json
 import os
 import re
@@ -8,16 +10,23 @@ import subprocess
 import sys
 import tempfile
 import time
-from collections.abc import Iterator
+from collections.abc import Collection, Iterable, Iterator
+from dataclasses import asdict, dataclass
 from pathlib import Path
 
 import numpy as np
 
 from benchmarks.harness import Comparison, shown
+from twinvoice.corpora import librispeech, speechocean
+from twinvoice.corpora.manifest import Recording
+from twinvoice.corpora.named import NamedCorpus
 from twinvoice.corpora.synthetic import generate
 from twinvoice.locations import PROJECT
 
 TWINVOICE = [sys.executable, "-m", "twinvoice"]
+REPRO = ["make", "--old-file=.venv/.installed", "repro"]
+FIRST_RELEASE = "236500c"
+_NEW_C = r"\bC: [\d.]+", "C: 0.3"  # the first in params.yaml is that of `twsvm`
 
 
 def run(command: list, folder: Path, **variables: str) -> tuple[float, float, str]:
@@ -34,15 +43,17 @@ def run(command: list, folder: Path, **variables: str) -> tuple[float, float, st
         return seconds, usage.ru_maxrss * (1 if sys.platform == "darwin" else 1024) / 1e9, out.read()
 
 
+def _write_manifest(path: Path, recordings: Iterable[Recording]) -> Path:
+    with path.open("w", newline="", encoding="utf-8") as file:
+        rows = ((each.path, each.speaker, each.sex, each.role) for each in recordings)
+        csv.writer(file).writerows([("path", "speaker", "sex", "role"), *rows])
+    return path
+
+
 def voices(folder: Path, seed: int, roles: tuple[str, ...], speakers: int = 50) -> Path:
     """A manifest of synthetic voices."""
-    made = [each for each in generate(folder, speakers=speakers, seconds=60, seed=seed) if each.role in roles]
-    lines = [
-        "path,speaker,sex,role",
-        *(f"{each.path},{each.speaker},{each.sex},{each.role}" for each in made),
-    ]
-    (folder / "manifest.csv").write_text("\n".join(lines))
-    return folder / "manifest.csv"
+    made = generate(folder, speakers=speakers, seconds=60, seed=seed)
+    return _write_manifest(folder / "manifest.csv", (each for each in made if each.role in roles))
 
 
 def whole_process(seed: int) -> Iterator[Comparison]:
@@ -68,46 +79,173 @@ def whole_process(seed: int) -> Iterator[Comparison]:
     )
 
 
-def main(seed: int) -> None:
-    """In a scratch clone. Cold means nothing compiled and nothing cached; warm is the same command again."""
-    with tempfile.TemporaryDirectory() as scratch:
-        root, clone = Path(scratch), Path(scratch) / "clone"
+@dataclass
+class Checkout:
+    """A scratch clone at one commit. It runs its own code on this environment's libraries, with caches of its own."""
+
+    folder: Path
+    is_compiled: bool = False
+
+    @classmethod
+    def of(cls, commit: str, folder: Path) -> "Checkout":
+        clone = folder / "clone"
         subprocess.run(["git", "clone", "-q", PROJECT, clone], check=True)
+        subprocess.run(["git", "checkout", "-q", "-B", "timed", commit], cwd=clone, check=True)
         (clone / ".venv").symlink_to(sys.prefix)
-        variables = {"TWINVOICE_CACHE": str(root / "cache"), "NUMBA_CACHE_DIR": str(root / "compiled")}
-        variables["PYTHONPATH"] = str(clone / "src")
-        manifest, model = voices(root / "voices", seed, ("train",), 40), root / "model.npz"
-        make = ["make", "--old-file=.venv/.installed", "repro"]
+        (clone / ".git/info/exclude").write_text("/.venv\n")
+        compileall.compile_dir(clone / "src", quiet=1)
+        return cls(folder)
 
-        def timed(command: list, *forget: str) -> str:
-            for name in forget:
-                shutil.rmtree(root / name, ignore_errors=True)
-            return shown(run(command, clone, **variables)[0])
+    def seconds(self, command: list, *, compiled: bool = True, cached: bool = True) -> float:
+        """Without `compiled`, as just after installing. Without `cached`, no features or scores are kept yet."""
+        kernels = self.folder / "kernels" if compiled else Path(tempfile.mkdtemp(dir=self.folder))
+        if not cached:
+            shutil.rmtree(self.folder / "cache", ignore_errors=True)
+        folders = {"TWINVOICE_CACHE": self.folder / "cache", "DVC_SITE_CACHE_DIR": self.folder / "dvc"}
+        folders |= {"NUMBA_CACHE_DIR": kernels, "PYTHONPATH": self.folder / "clone/src"}
+        return run(command, self.folder / "clone", **{name: str(path) for name, path in folders.items()})[0]
 
-        def row(label: str, *cells: str) -> None:
-            print(f"| {' | '.join([label, *cells])} |", flush=True)
+    def cold_repro(self) -> float:
+        shutil.rmtree(self.folder / "kernels", ignore_errors=True)
+        self.is_compiled = True
+        return self.seconds(REPRO)
 
-        print("\n| Wait | Cold | Compiled, nothing cached | Warm |\n| --- | --- | --- | --- |")
-        sweep = [
-            "-m",
-            "system=twsvm",
-            "kernel=linear,poly,rbf",
-            "C=" + ",".join(f"{C:.2g}" for C in np.geomspace(1e-4, 100, 20)),
-        ]
-        for label, arguments in {
-            "`--help`": ["--help"],
-            "`check`": ["check"],
-            "`enroll`, 40 speakers": ["enroll", manifest, "--out", model],
-            "`identify`, one file": ["identify", model, next(manifest.parent.glob("*/*.wav"))],
-            "`run`, one point": ["run", "system=twsvm"],
-            "`run -m`, 60 points": ["run", *sweep],
-        }.items():
-            command = [*TWINVOICE, *arguments]
-            row(label, timed(command, "cache", "compiled"), timed(command, "cache"), timed(command))
-        row("`make repro`", timed(make, "compiled"), "", timed(make))
-        settings = clone / "params.yaml"
-        settings.write_text(re.sub(r"\bC: [\d.]+", "C: 0.3", settings.read_text(), count=1))
-        row("`make repro` after changing C", "", "", timed(make))
-        if os.environ.get("TWINVOICE_LIBRISPEECH"):
-            settings.write_text((PROJECT / "params.yaml").read_text())
-            row("`make repro CORPUS=librispeech50`", "", timed([*make, "CORPUS=librispeech50"]), "")
+    def compile(self) -> None:
+        if not self.is_compiled:
+            self.seconds([*TWINVOICE, "tables", "corpus.builtin.speakers=4", "timing.repeats=2"])
+            self.is_compiled = True
+
+    def edit_settings(self, pattern: str, replacement: str) -> None:
+        path = self.folder / "clone/params.yaml"
+        text, count = re.subn(pattern, replacement, path.read_text(), count=1)
+        assert count, pattern
+        path.write_text(text)
+
+    def restore(self) -> None:
+        subprocess.run(["git", "checkout", "-q", "HEAD", "--", "."], cwd=self.folder / "clone", check=True)
+
+
+@dataclass(frozen=True)
+class Wait:
+    label: str
+    ours: float
+    theirs: float | None = None
+    target: float | None = None  # the least ratio of theirs to ours
+    peer: str = "0.1.0"
+
+    HEADER = "| Wait | Ours | Peer | Peer's | Ratio | Target |\n" + "| --- " * 6 + "|"
+
+    def row(self) -> str:
+        if self.theirs is None:
+            return f"| {self.label} | {shown(self.ours)} | | | | |"
+        ratio, target = self.theirs / self.ours, ""
+        if self.target:
+            target = f"{self.target:g}x" + ("" if ratio >= self.target else ", **missed**")
+        return f"| {self.label} | {shown(self.ours)} | {self.peer} | {shown(self.theirs)} | {ratio:.2f}x | {target} |"
+
+
+class AbsentError(Exception):
+    """These rows need a corpus that is not here."""
+
+
+def _need(corpus: NamedCorpus) -> None:
+    if not os.environ.get(corpus.variable):
+        raise AbsentError(f"{corpus.variable} is not set")
+
+
+def _builtin(ours: Checkout, theirs: Checkout, _seed: int) -> Iterator[Wait]:
+    """The default run has fewer voices than 0.1.0's, so it is also timed with as many."""
+    sides, their_cold = (ours, theirs), theirs.cold_repro()
+    yield Wait("`make repro`, cold", ours.cold_repro(), their_cold, 2.5)
+    yield Wait("`make repro`, nothing changed", *(side.seconds(REPRO) for side in sides))
+    for side in sides:
+        side.edit_settings(*_NEW_C)
+    their_change = theirs.seconds(REPRO)
+    yield Wait("`make repro` after changing C", ours.seconds(REPRO), their_change, 2.5)
+    larger = Checkout.of("HEAD", ours.folder / "larger")
+    larger.edit_settings(r"(builtin: \{speakers:) \d+", r"\1 50")
+    yield Wait("`make repro`, cold, with 0.1.0's 50 voices", larger.cold_repro(), their_cold)
+    larger.edit_settings(*_NEW_C)
+    yield Wait("`make repro` after changing C, with 50 voices", larger.seconds(REPRO), their_change)
+
+
+def _librispeech(ours: Checkout, theirs: Checkout, _seed: int) -> Iterator[Wait]:
+    _need(librispeech.CORPUS)
+    for side in ours, theirs:
+        side.compile()
+    label, command = "`make repro CORPUS=librispeech50`", [*REPRO, "CORPUS=librispeech50"]
+    seconds = ours.seconds(command)
+    yield Wait(label, seconds, theirs.seconds(command), 1.3)
+    tables = ours.seconds([*TWINVOICE, "tables", "corpus.name=librispeech50"])
+    yield Wait(label, seconds, tables, 1 / 1.25, "our `twinvoice tables`")
+
+
+def _recognition(ours: Checkout, theirs: Checkout, seed: int) -> Iterator[Wait]:
+    """Each side enrols its own `best` on the same voices."""
+    manifest = voices(ours.folder / "voices", seed, ("train",), 40)
+    commands = {
+        "`enroll`, 40 speakers": [*TWINVOICE, "enroll", manifest, "--out", "../model.npz"],
+        "`identify`, one file": [*TWINVOICE, "identify", "../model.npz", min(manifest.parent.glob("*/*.wav"))],
+    }
+    sides = ours, theirs
+    for label, command in commands.items():
+        yield Wait(f"First {label}", *(side.seconds(command, compiled=False, cached=False) for side in sides), 2)
+        for side in sides:
+            side.compile()
+        yield Wait(f"Later {label}", *(side.seconds(command, cached=False) for side in sides))
+
+
+def _speechocean(ours: Checkout, theirs: Checkout, _seed: int) -> Iterator[Wait]:
+    """0.1.0 does not know this corpus by name, so it gets the same split and segments through a manifest."""
+    _need(corpus := speechocean.CORPUS)
+    manifest = _write_manifest(theirs.folder / "speechocean.csv", corpus.recordings())
+    segments = [f"segments.{key}={value}" for key, value in asdict(corpus.segmentation).items()]
+    command = [*TWINVOICE, "run", "system=dtcwt_rvm_plus"]
+    for side in ours, theirs:
+        side.compile()
+    yield Wait(
+        "`run system=dtcwt_rvm_plus`, 240 real speakers",
+        ours.seconds([*command, "corpus.name=speechocean"], cached=False),
+        theirs.seconds([*command, "corpus.name=real", f"corpus.path={manifest}", *segments], cached=False),
+        4,
+    )
+
+
+def _commands(ours: Checkout, _theirs: Checkout, _seed: int) -> Iterator[Wait]:
+    ours.compile()
+    for words in "--help", "check":
+        yield Wait(f"`{words}`", ours.seconds([*TWINVOICE, words]))
+    penalties = ",".join(f"{C:.2g}" for C in np.geomspace(1e-4, 100, 20))
+    sweeps = {"`run`, one point": [], "`run -m`, 60 points": ["-m", "kernel=linear,poly,rbf", f"C={penalties}"]}
+    for label, words in sweeps.items():
+        command = [*TWINVOICE, "run", "system=twsvm", *words]
+        yield Wait(label, ours.seconds(command, cached=False))
+        yield Wait(f"{label}, again", ours.seconds(command))
+
+
+ROWS = {
+    "builtin": _builtin,
+    "librispeech": _librispeech,
+    "recognition": _recognition,
+    "speechocean": _speechocean,
+    "commands": _commands,
+}
+
+
+def main(seed: int, rows: Collection[str] = ROWS) -> None:
+    """The last commit against the first release. Cold means that nothing is compiled or cached."""
+    if subprocess.run(["git", "cat-file", "-e", FIRST_RELEASE], cwd=PROJECT, capture_output=True).returncode:
+        sys.exit(f"The waits are timed against commit {FIRST_RELEASE}, which is not in this clone's history.")
+    skipped = []
+    with tempfile.TemporaryDirectory() as scratch:
+        sides = Checkout.of("HEAD", Path(scratch, "ours")), Checkout.of(FIRST_RELEASE, Path(scratch, "theirs"))
+        print(f"\n{Wait.HEADER}")
+        for name in (name for name in ROWS if name in rows):
+            try:
+                for wait in ROWS[name](*sides, seed):
+                    print(wait.row(), flush=True)
+            except AbsentError as reason:
+                skipped.append(f"\nSkipped {name}: {reason}.")
+            for side in sides:
+                side.restore()
+    print(*skipped, sep="")
