@@ -8,6 +8,7 @@ import ast
 import atexit
 import hashlib
 import inspect
+import math
 import shutil
 import tempfile
 from collections.abc import Callable, Iterator
@@ -16,12 +17,15 @@ from pathlib import Path
 from typing import ParamSpec, TypeVar, cast
 
 import numba
+import numpy as np
+from numba.extending import register_jitable
 
 P = ParamSpec("P")
 R = TypeVar("R")
 
 # The liberties that keep the order of sums, which `exp_negative` depends on.
 ORDERED_MATH = {"contract", "nnan", "nsz"}
+_LINE = 64  # bytes in a line of the processor's cache
 _ROOT = Path(__file__).parent.parent
 
 
@@ -64,11 +68,30 @@ def _with_cache(function: Callable, jit: Callable[..., Callable]) -> Callable:
         return jit(cache=True)(function)
 
 
-def compiled(**options: object) -> Callable[[Callable[P, R]], Callable[P, R]]:
-    """`numba.njit` with these options. The kernel releases the GIL, and is cached on disk where that is possible."""
+def aligned_zeros(shape: tuple[int, ...], dtype: np.dtype) -> np.ndarray:
+    """An array that starts on a line of the cache, where a register loads twice as fast as across two."""
+    memory = np.zeros(math.prod(shape) * dtype.itemsize + _LINE, np.uint8)
+    return np.ndarray(shape, dtype, memory, -memory.ctypes.data % _LINE)
+
+
+def inner(**options: object) -> Callable[[Callable[P, R]], Callable[P, R]]:
+    """A kernel that only other kernels call, and that makes no arrays. It is cached as a part of its callers.
+
+    It compiles faster for lacking the wrappers that Python would call. From Python it runs uncompiled.
+    """
+    return register_jitable(_nrt=False, error_model="numpy", no_cfunc_wrapper=True, **options)
+
+
+def compiled(*, allocates: bool = True, **options: object) -> Callable[[Callable[P, R]], Callable[P, R]]:
+    """`numba.njit` with these options. The kernel releases the GIL, and is cached on disk where that is possible.
+
+    It divides by zero as NumPy does. One that neither `allocates` nor returns an array counts no references,
+    and compiles much faster.
+    """
+    options = {"nogil": True, "error_model": "numpy", "no_cfunc_wrapper": True, "_nrt": allocates} | options
 
     def jit(cache: bool) -> Callable:
-        return numba.njit(cache=cache, nogil=True, **options)  # type: ignore[call-overload]
+        return numba.njit(cache=cache, **options)  # type: ignore[call-overload]
 
     def decorate(function: Callable[P, R]) -> Callable[P, R]:
         # numba watches only a kernel's own file, though it builds in code and constants from others.

@@ -9,7 +9,8 @@ from sklearn.svm import LinearSVC
 from benchmarks.peers import em_gap
 from twinvoice import DiagonalGMM, TwinvoiceError
 from twinvoice.models.linear_svm import fit_one_against_rest
-from twinvoice.models.mixture import Mixture, Scorer, _spread_out, fit_mixture
+from twinvoice.models.mixture import Mixture, Scorer, fit_mixture
+from twinvoice.models.seeding import spread_out
 
 X, Y = make_blobs(2000, 5, centers=4, cluster_std=3, random_state=0)
 PRECISIONS = pytest.mark.parametrize(("dtype", "tolerance"), [(np.float64, 1e-9), (np.float32, 1e-3)])
@@ -45,6 +46,11 @@ def test_identical_frames(dtype):
     assert model.weights_.sum() == pytest.approx(1)
     np.testing.assert_allclose(model.weights_ @ model.means_, 7)
     assert np.isfinite(model.score(X[:, :3]))
+
+
+def test_frames_of_another_width_are_refused():
+    with pytest.raises(ValueError, match="4 values, but the mixture has 5"):
+        Scorer(fit_mixture(X, 2, 0).mixture, float).mean_log_likelihood(X[:, :4])
 
 
 def test_fewer_frames_than_components():
@@ -154,16 +160,27 @@ def test_values_too_large_for_double_precision_are_refused():
         DiagonalGMM(2, random_state=0).fit(X * 1e200)
 
 
-def test_k_means_takes_the_same_steps_as_scikit_learn():
-    first, third = (fit_mixture(X, 6, 0, max_iter=0, kmeans_iter=steps).mixture.means for steps in (1, 3))
-    np.testing.assert_allclose(third, KMeans(6, init=first, max_iter=2, tol=0).fit(X).cluster_centers_)
+@pytest.mark.parametrize("k", [6, 41])
+def test_k_means_takes_the_same_steps_as_scikit_learn(k):
+    first, third = (fit_mixture(X, k, 0, max_iter=0, kmeans_iter=steps).mixture.means for steps in (1, 3))
+    np.testing.assert_allclose(third, KMeans(k, init=first, max_iter=2, tol=0).fit(X).cluster_centers_)
 
 
 def test_seeding_is_greedy_k_means_plus_plus():
-    points, draws = X[:200], np.random.default_rng(0).random((8, 3))
+    points, draws = X[:203], np.random.default_rng(0).random((8, 3))
     distances, expected = ((points[:, None] - points) ** 2).sum(axis=2), []
     for row in draws:
         mass = distances[expected].min(axis=0) if expected else np.ones(len(points))
         tried = np.searchsorted(mass.cumsum(), row * mass.sum(), "right")
         expected.append(min(tried, key=lambda pick: distances[[*expected, pick]].min(axis=0).sum()))
-    assert _spread_out(points.T.copy(), draws).tolist() == expected
+    assert spread_out(points, draws).tolist() == expected
+
+
+@PRECISIONS
+@pytest.mark.parametrize("hard", [False, True])
+def test_a_bank_whose_variances_are_all_alike_is_scored_by_the_equations(hard, dtype, tolerance):
+    means, variances = X[:21].reshape(3, 7, 5), np.tile(np.arange(1.0, 6), (3, 7, 1))
+    logs = np.log(1 / 7) + norm.logpdf(X[:500, None, None], means, np.sqrt(variances)).sum(axis=3)
+    bank = Scorer(Mixture(np.full((3, 7), 1 / 7), means, variances), dtype)
+    expected = logs.max(axis=2) if hard else logsumexp(logs, axis=2)
+    np.testing.assert_allclose(bank.log_likelihoods(X[:500].astype(dtype), hard=hard), expected.T, atol=tolerance)

@@ -11,13 +11,13 @@ from functools import cache
 
 import numpy as np
 
-from twinvoice.compiled import compiled
+from twinvoice.compiled import aligned_zeros, compiled, inner
 
 _LANES = 32
 _ROW = 2 * _LANES  # one complex value of every lane: the real parts, then the imaginary parts
 
 
-@compiled(fastmath=True)
+@inner(fastmath=True)
 def _radix_two(x: np.ndarray, y: np.ndarray, points: int) -> None:
     """The last pass of an odd number, which has no twiddles."""
     for j in range(points // 2):
@@ -26,7 +26,7 @@ def _radix_two(x: np.ndarray, y: np.ndarray, points: int) -> None:
             out[i], out[_ROW + i] = a[i] + b[i], a[i] - b[i]
 
 
-@compiled(fastmath=True)
+@inner(fastmath=True)
 def _radix_four(x: np.ndarray, y: np.ndarray, points: int, stage: int, twiddles: np.ndarray) -> None:
     """A pass of Pease's constant-geometry FFT, from `x` into `y`."""
     quarter = points // 4 * _ROW
@@ -53,7 +53,7 @@ def _radix_four(x: np.ndarray, y: np.ndarray, points: int, stage: int, twiddles:
             out[3 * _ROW + im] = (qr - vr) * s3 + (qi - vi) * c3
 
 
-@compiled(fastmath=True)
+@inner(fastmath=True)
 def _powers(x: np.ndarray, order: np.ndarray, twiddles: np.ndarray, real: bool, power: np.ndarray) -> None:
     """A real frame was transformed as a complex one of half the length; its bin comes from two of those."""
     for k in range(len(power)):
@@ -67,17 +67,17 @@ def _powers(x: np.ndarray, order: np.ndarray, twiddles: np.ndarray, real: bool, 
             power[k, re] = xr * xr + xi * xi
 
 
-@compiled(fastmath=True)
-def _sum_bands(power: np.ndarray, bank: np.ndarray, bins: np.ndarray, bands: np.ndarray, sums: np.ndarray) -> None:
-    """A product with the bank's few non-zero weights, which `bins` and `bands` list."""
-    for entry in range(len(bins)):
-        k, band = np.uint64(bins[entry]), np.uint64(bands[entry])
+@inner(fastmath=True)
+def _sum_bands(power: np.ndarray, bank: np.ndarray, entries: np.ndarray, sums: np.ndarray) -> None:
+    """A product with the bank's few non-zero weights, whose bins and bands `entries` lists."""
+    for entry in range(len(entries)):
+        k, band = entries[entry, 0], entries[entry, 1]
         weight = bank[k, band]
         for lane in range(sums.shape[1]):
             sums[band, lane] += weight * power[k, lane]
 
 
-@compiled(fastmath=True)
+@compiled(allocates=False, fastmath=True)
 def _energies(
     values: np.ndarray,
     starts: np.ndarray,
@@ -86,35 +86,42 @@ def _energies(
     bank: np.ndarray,
     twiddles: np.ndarray,
     order: np.ndarray,
-) -> np.ndarray:
-    points, (bins, bands) = len(order), bank.shape
-    x, y = np.empty(points * _ROW, np.float32), np.empty(points * _ROW, np.float32)
-    power, sums = np.empty((bins, _LANES), np.float32), np.empty((bands, _LANES), np.float32)
-    used_bins, used_bands = np.nonzero(bank)
-    out = np.empty((len(starts), bands), np.float32)
-    for base in range(0, len(starts), _LANES):
+    scratch: tuple[np.ndarray, np.ndarray, np.ndarray, np.ndarray, np.ndarray],
+    out: np.ndarray,
+) -> None:
+    x, y, power, sums, entries = scratch
+    points, (bins, bands), used = len(order), bank.shape, 0
+    for k in range(bins):
+        for band in range(bands):
+            if bank[k, band] != 0:
+                entries[used, 0], entries[used, 1] = k, band
+                used += 1
+    for base in range(0, len(out), _LANES):
         for lane in range(0, _LANES, 4):
-            a, b, c, d = [values[starts[min(base + lane + n, len(starts) - 1)] :] for n in range(4)]
+            n = base + lane
+            a, b, c, d = values[starts[n] :], values[starts[n + 1] :], values[starts[n + 2] :], values[starts[n + 3] :]
             column = x[lane:]
             for i in range(len(window)):
                 at, weight = i * _LANES, window[i]
                 column[at], column[at + 1] = a[i] * weight, b[i] * weight
                 column[at + 2], column[at + 3] = c[i] * weight, d[i] * weight
-        x[len(window) * _LANES :] = 0
-        stage = 0
-        while points >> stage > 1:
+        padding = x[len(window) * _LANES :]
+        for i in range(len(padding)):
+            padding[i] = 0
+        for stage in range(0, 64, 2):
             if points >> stage > 2:
                 _radix_four(x, y, points, stage, twiddles)
-            else:
+            elif points >> stage > 1:
                 _radix_two(x, y, points)
-            x, y, stage = y, x, stage + 2
-        sums[:] = 0
+            else:
+                break
+            x, y = y, x
         _powers(x, order, twiddles, real, power)
-        _sum_bands(power, bank, used_bins, used_bands, sums)
-        for lane in range(min(_LANES, len(starts) - base)):
-            for band in range(bands):
-                out[base + lane, band] = sums[band, lane]
-    return out
+        _sum_bands(power, bank, entries[:used], sums)
+        frames = out[base : base + _LANES]
+        for band in range(bands):
+            for lane in range(len(frames)):
+                frames[lane, band], sums[band, lane] = sums[band, lane], 0
 
 
 @cache
@@ -140,4 +147,12 @@ def band_energies(signal: np.ndarray, starts: np.ndarray, window: np.ndarray, ba
     width = 1 if real else 2
     values = np.require(signal, np.float32 if real else np.complex64, ["C", "W"]).view(np.float32)
     window, bank = window.astype(np.float32).repeat(width), np.require(bank, np.float32, ["C", "W"])
-    return _energies(values, starts * width, window, real, bank, *_tables(size * width // 2))
+    points, (bins, bands) = size * width // 2, bank.shape
+    whole_lanes = np.zeros(len(starts) + -len(starts) % _LANES, np.intp)
+    whole_lanes[: len(starts)] = starts * width
+    x, y = aligned_zeros((2, points * _ROW), values.dtype)
+    power, sums = aligned_zeros((bins, _LANES), values.dtype), aligned_zeros((bands, _LANES), values.dtype)
+    scratch = x, y, power, sums, np.empty((bank.size, 2), np.uint32)
+    out = np.empty((len(starts), bands), np.float32)
+    _energies(values, whole_lanes, window, real, bank, *_tables(points), scratch, out)
+    return out

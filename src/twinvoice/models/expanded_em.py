@@ -1,8 +1,11 @@
 """EM for a diagonal mixture (Cong et al., eq. 1 to 6), as two matrix products.
 
-A component's log density is linear in (x, x^2, 1). So one product gives every component's density for a
+A component's log density is linear in (1, x, x^2). So one product gives every component's density for a
 block of frames, and a second gives all the sums that an M-step needs. Terms of the size of
 mean^2 / variance cancel in both, which `is_precise` measures.
+
+Where all components have the same variances, as in k-means, the terms in x^2 are the same for all. They
+steer nothing, so the form of such a mixture may stop after x.
 
 Oracles of the compiled kernels:
 tests/models/test_gmm.py::test_em_takes_the_same_steps_as_scikit_learn
@@ -10,185 +13,240 @@ tests/models/test_gmm.py::test_likelihoods_and_posteriors_are_those_of_eq_1_2_an
 tests/models/test_gmm.py::test_k_means_takes_the_same_steps_as_scikit_learn
 """
 
-from functools import partial
+import math
+from typing import NamedTuple
 
 import numpy as np
 
-from twinvoice.compiled import ORDERED_MATH, compiled
+from twinvoice.compiled import ORDERED_MATH, aligned_zeros, compiled, inner
 from twinvoice.models.exponential import exp_negative
+from twinvoice.models.products import STEP, add_dots, product
 from twinvoice.parallel import team
 
 Parameters = tuple[np.ndarray, np.ndarray, np.ndarray]  # weights, means and variances
 TINY = 10 * np.finfo(np.float64).eps  # added to each count, so that an empty component divides by something
-_BLOCK = 256
-_SHARE_VALUES, _MOST_SHARES = 1 << 17, 32  # frames times components that are worth a thread
+_BLOCK = 15 * STEP  # frames at a time. Rows an odd number of steps long do not compete for places in the cache
+_SHARE_VALUES, _MOST_SHARES = 1 << 18, 32  # frames times components that are worth a thread
+_FEW_COMPONENTS = 32  # up to here a product adds frames to their components faster than a loop over frames
+_PEAK, _TOTAL, _OWNER = -1, -2, -3  # the rows of the scratch matrix after those of the components
+_NO_SCORES, _NO_SUMS = np.empty((1, 0)), np.empty((0, 0))
 
 
-@compiled(fastmath=True)
-def _expand(frames: np.ndarray, centre: np.ndarray) -> np.ndarray:
+class Expanded(NamedTuple):
+    """A column of (1, x, x^2) for each frame, and then some columns of zeros."""
+
+    columns: np.ndarray
+    frames: int
+
+    @property
+    def values(self) -> np.ndarray:
+        """x, frames by values."""
+        return self.columns[1 : 1 + len(self.columns) // 2, : self.frames].T
+
+
+@compiled(allocates=False, fastmath=True)
+def _expand(frames: np.ndarray, centre: np.ndarray, columns: np.ndarray) -> None:
     count, d = frames.shape
-    rows = np.empty((count, 2 * d + 1), frames.dtype)
-    for t in range(count):
+    for start in range(0, count, _BLOCK):
+        block = frames[start : start + _BLOCK]
         for j in range(d):
-            x = frames[t, j] - centre[j]
-            rows[t, j] = x
-            rows[t, d + j] = x * x
-        rows[t, 2 * d] = 1
-    return rows
+            values, squares = columns[1 + j, start:], columns[1 + d + j, start:]
+            for t in range(len(block)):
+                x = block[t, j] - centre[j]
+                values[t], squares[t] = x, x * x
 
 
-@compiled(fastmath=True)
+def expand(frames: np.ndarray, centre: np.ndarray) -> Expanded:
+    """With x measured from `centre`."""
+    count, d = frames.shape
+    if d != len(centre):
+        raise ValueError(f"the frames have {d} values, but the mixture has {len(centre)}")
+    columns = aligned_zeros((2 * d + 1, (math.ceil(count / STEP) | 1) * STEP), frames.dtype)
+    columns[0, :count] = 1
+    _expand(np.require(frames, requirements=["C", "W"]), centre, columns)
+    return Expanded(columns, count)
+
+
+@compiled(allocates=False, fastmath=True)
 def linear_form(weights: np.ndarray, means: np.ndarray, variances: np.ndarray, out: np.ndarray) -> None:
-    """The logarithm of eq. 2 times the weight, as coefficients of (x, x^2, 1)."""
+    """The logarithm of eq. 2 times the weight, as coefficients of (1, x, x^2), or of (1, x) if `out` is that narrow."""
     k, d = means.shape
     for i in range(k):
-        constant = np.log(weights[i])
+        constant, volume = np.log(weights[i]), 1.0
         for j in range(d):
-            out[i, j] = means[i, j] / variances[i, j]
-            out[i, d + j] = -0.5 / variances[i, j]
-            constant -= 0.5 * (means[i, j] ** 2 / variances[i, j] + np.log(2 * np.pi * variances[i, j]))
-        out[i, 2 * d] = constant
+            precision = 1 / variances[i, j]
+            out[i, 1 + j] = means[i, j] * precision
+            if out.shape[1] > 1 + d:
+                out[i, 1 + d + j] = -0.5 * precision
+            constant -= 0.5 * means[i, j] * means[i, j] * precision
+            if not (1e-100 < volume < 1e100 and 1e-100 < precision < 1e100):  # else one logarithm serves many
+                constant, volume = constant - 0.5 * np.log(volume), 1.0
+            volume *= 2 * np.pi * variances[i, j]
+        out[i, 0] = constant - 0.5 * np.log(volume)
 
 
-@compiled(fastmath=ORDERED_MATH, error_model="numpy")
-def _posteriors(logs: np.ndarray, hard: bool, normalise: bool, peak: np.ndarray, total: np.ndarray) -> None:
-    """Eq. 1 as exp(peak) * total and, with `normalise`, eq. 6 in place of `logs` (components by frames).
-
-    With `hard`, the likeliest component stands for the sum and takes the whole frame.
-    """
-    k, count = logs.shape
+@inner(fastmath=ORDERED_MATH)
+def _find_peaks(logs: np.ndarray, k: int, count: int, owners: bool) -> None:
+    """Each frame's highest log density and, with `owners`, the first component that has it."""
+    peak, owner, total = logs[_PEAK], logs[_OWNER], logs[_TOTAL]
     for t in range(count):
-        peak[t], total[t] = logs[0, t], 0
+        peak[t], owner[t], total[t] = logs[0, t], 0, 0
     for i in range(1, k):
+        row, number = logs[i], np.float32(i)
+        for t in range(count if owners else 0):
+            owner[t] = number if row[t] > peak[t] else owner[t]
         for t in range(count):
-            peak[t] = logs[i, t] if logs[i, t] > peak[t] else peak[t]
+            peak[t] = row[t] if row[t] > peak[t] else peak[t]
+
+
+@inner(fastmath=ORDERED_MATH)
+def _exponentiate(logs: np.ndarray, k: int, count: int) -> None:
+    """Each density relative to its frame's peak. Eq. 1 is then exp(peak) * total."""
+    peak, total = logs[_PEAK], logs[_TOTAL]
     for i in range(k):
-        if not hard:
-            for t in range(count):
-                logs[i, t] = exp_negative(logs[i, t] - peak[t])
-                total[t] += logs[i, t]
-        elif normalise:
-            for t in range(count):
-                logs[i, t] = (logs[i, t] == peak[t]) & (total[t] == 0)
-                total[t] += logs[i, t]
-    if normalise and not hard:
-        share = np.float32(1) / total[:count]
-        for i in range(k):
-            for t in range(count):
-                logs[i, t] *= share[t]
+        row = logs[i]
+        for t in range(count):
+            relative = exp_negative(row[t] - peak[t])
+            row[t] = relative
+            total[t] += relative
 
 
-@compiled(fastmath=True)
-def _sum_of_logs(peak: np.ndarray, total: np.ndarray, hard: bool) -> float:
-    level = 0.0
-    for t in range(len(peak)):
+@inner(fastmath=True)
+def _log_likelihood(logs: np.ndarray, frames: int, hard: bool, scores: np.ndarray) -> float:
+    """The sum over a block's frames. Each frame's own goes in `scores`, unless that is empty."""
+    peak, total, level = logs[_PEAK], logs[_TOTAL], 0.0
+    for t in range(frames):
         level += peak[t]
-    for start in range(0, 0 if hard else len(peak), 32):  # each total lies from 1 to k: one log serves many
-        product, some = 1.0, total[start : start + 32]
-        for t in range(len(some)):
-            product *= some[t]
-        level += np.log(product)
+    for t in range(len(scores)):
+        scores[t] = peak[t] if hard else peak[t] + np.log(total[t])
+    for start in range(0, 0 if hard else frames, STEP):  # each total lies from 1 to k: one logarithm serves many
+        whole, some = 1.0, total[start:frames]
+        for t in range(min(STEP, len(some))):
+            whole *= some[t]
+        level += np.log(whole)
     return level
 
 
-@compiled()
-def expect(rows: np.ndarray, form: np.ndarray, hard: bool, scores: np.ndarray, sums: np.ndarray) -> float:
-    """The E-step. Returns the log-likelihood; unless they are empty, puts each frame's in `scores` and
-    adds the sums of eq. 3 to 5 to `sums`."""
-    peak, total, level = np.empty(_BLOCK, rows.dtype), np.empty(_BLOCK, rows.dtype), 0.0
-    for start in range(0, len(rows), _BLOCK):
-        block = rows[start : start + _BLOCK]
-        logs = np.dot(form, block.T)
-        _posteriors(logs, hard, len(sums) > 0, peak, total)
-        level += _sum_of_logs(peak[: len(block)], total[: len(block)], hard)
-        for t in range(len(block) if len(scores) else 0):
-            scores[start + t] = peak[t] if hard else peak[t] + np.log(total[t])
-        if len(sums):
-            part = np.dot(logs, block)
-            for i in range(part.shape[0]):
-                for j in range(part.shape[1]):
-                    sums[i, j] += part[i, j]
-    return level
-
-
-@compiled()
-def _expect_shares(
-    rows: np.ndarray,
-    form: np.ndarray,
-    hard: bool,
-    sums: np.ndarray,
-    levels: np.ndarray,
-    first: int,
-    step: int,
-) -> None:
-    """Every `step`-th share of the frames. Each has its own sums, so threads cannot change the result."""
-    size = -(-len(rows) // len(sums))
-    for share in range(first, len(sums), step):
-        levels[share] = expect(rows[share * size : (share + 1) * size], form, hard, np.empty(0), sums[share])
-
-
-@compiled()
-def expect_bank(rows: np.ndarray, forms: np.ndarray, hard: bool, scores: np.ndarray, levels: np.ndarray) -> None:
-    for n in range(len(forms)):
-        levels[n] = expect(rows, forms[n], hard, scores[n], np.empty((0, 0)))
-
-
-@compiled(fastmath=True)
-def _maximise(sums: np.ndarray, frames: int, floor: np.ndarray, mixture: Parameters) -> None:
-    """Eq. 3 to 5, in place, from the sums of all shares, which are then cleared."""
-    weights, means, variances = mixture
-    total, (k, d) = sums.sum(axis=0), means.shape
-    sums[:] = 0
+@inner(fastmath=ORDERED_MATH)
+def _posteriors(logs: np.ndarray, k: int, count: int, hard: bool) -> None:
+    """Eq. 6, in place. With `hard`, the owner takes the whole frame."""
+    total, owner = logs[_TOTAL], logs[_OWNER]
+    for t in range(0 if hard else count):
+        total[t] = np.float32(1) / total[t]
     for i in range(k):
-        count = total[i, 2 * d] + TINY
-        weights[i] = count / frames
+        row, number = logs[i], np.float32(i)
+        for t in range(count):
+            row[t] = np.float32(owner[t] == number) if hard else row[t] * total[t]
+
+
+@compiled(allocates=False)
+def _expect(
+    columns: np.ndarray,
+    first: int,
+    stop: int,
+    forms: np.ndarray,
+    hard: bool,
+    logs: np.ndarray,
+    levels: np.ndarray,
+    scores: np.ndarray,
+    sums: np.ndarray,
+) -> None:
+    """The E-step of a bank of mixtures on the frames from `first` to `stop`, with `logs` for scratch.
+
+    Puts each mixture's log-likelihood in `levels`. Unless they are empty, puts each frame's in `scores`, and
+    adds the sums of eq. 3 to 5 to `sums`. With `hard`, the likeliest component stands for the whole mixture.
+    """
+    k = forms.shape[1]
+    for n in range(len(forms)):
+        levels[n] = 0.0
+        for start in range(first, stop, _BLOCK):
+            frames = min(_BLOCK, stop - start)
+            count = (frames + STEP - 1) // STEP * STEP
+            product(forms[n], columns, start, count, logs)
+            _find_peaks(logs, k, count, hard and len(sums) > 0)
+            if not hard:
+                _exponentiate(logs, k, count)
+            levels[n] += _log_likelihood(logs, frames, hard, scores[n, start : start + frames])
+            if len(sums) and hard and k > _FEW_COMPONENTS:
+                for t in range(frames):
+                    owner, frame = np.uint64(logs[_OWNER, t]), np.uint64(start + t)
+                    for j in range(len(columns)):
+                        sums[owner, j] += columns[j, frame]
+            elif len(sums):
+                _posteriors(logs, k, count, hard)
+                add_dots(logs, columns, start, count, sums)
+
+
+def _scratch(forms: np.ndarray) -> np.ndarray:
+    return aligned_zeros((forms.shape[1] + 3, _BLOCK), forms.dtype)
+
+
+def expect_bank(expanded: Expanded, forms: np.ndarray, hard: bool, scores: np.ndarray, levels: np.ndarray) -> None:
+    """Each mixture's log-likelihood in `levels`, and each frame's in `scores` unless that has no columns."""
+    forms = forms.astype(expanded.columns.dtype, copy=False)
+    _expect(expanded.columns, 0, expanded.frames, forms, hard, _scratch(forms), levels, scores, _NO_SUMS)
+
+
+def statistics(expanded: Expanded, forms: np.ndarray) -> tuple[float, np.ndarray]:
+    """For a bank of one mixture: the log-likelihood, and each component's weighted sums of (1, x)."""
+    forms = forms.astype(expanded.columns.dtype, copy=False)
+    levels, sums = np.empty(1), np.zeros((forms.shape[1], 1 + len(expanded.columns) // 2))
+    _expect(expanded.columns, 0, expanded.frames, forms, False, _scratch(forms), levels, _NO_SCORES, sums)
+    return float(levels[0]), sums
+
+
+@compiled(allocates=False, fastmath=True)
+def _maximise(
+    sums: np.ndarray, frames: int, floor: np.ndarray, weights: np.ndarray, means: np.ndarray, variances: np.ndarray
+) -> None:
+    """Eq. 3 to 5, in place, from the sums of all shares, which are then cleared."""
+    k, d = means.shape
+    for i in range(k):
+        total = sums[0, i]
+        for share in range(1, len(sums)):
+            for j in range(len(total)):
+                total[j] += sums[share, i, j]
+                sums[share, i, j] = 0.0
+        count = total[0] + TINY
+        weights[i], total[0] = count / frames, 0.0
         for j in range(d):
-            means[i, j] = total[i, j] / count
-            variances[i, j] = max(total[i, d + j] / count - means[i, j] ** 2, 0.0) + floor[j]
+            mean = total[1 + j] / count
+            variance = total[1 + d + j] / count - mean * mean
+            means[i, j], variances[i, j] = mean, (variance if variance > 0 else 0.0) + floor[j]
+            total[1 + j] = total[1 + d + j] = 0.0
 
 
 def iterate(
-    rows: np.ndarray, mixture: Parameters, hard: bool, floor: np.ndarray, max_iter: int, tol: float
+    expanded: Expanded, mixture: Parameters, hard: bool, floor: np.ndarray, max_iter: int, tol: float
 ) -> tuple[float, int, bool]:
-    """EM in place. With `hard` it is Lloyd's k-means: only the means steer the next assignment."""
-    weights, means, variances = mixture
+    """EM in place. With `hard` it is Lloyd's k-means: only the means steer, and the level lacks a constant."""
+    (weights, means, variances), (columns, frames) = mixture, expanded
     k, d = means.shape
     steering: Parameters = (np.ones(k), means, np.ones((k, d))) if hard else mixture
-    shares = min(_MOST_SHARES, 2 * (len(rows) * k // _SHARE_VALUES)) or 1
-    form, sums, levels = (
-        np.empty((k, 2 * d + 1), rows.dtype),
-        np.zeros((shares, k, 2 * d + 1)),
-        np.empty(shares),
-    )
+    forms = np.empty((1, k, 1 + d if hard else 1 + 2 * d), columns.dtype)
+    # Each share of the frames has its own sums, so threads cannot change the result.
+    shares = min(_MOST_SHARES, 2 * (frames * k // _SHARE_VALUES)) or 1
+    size = math.ceil(frames / shares / STEP) * STEP
+    sums, levels = np.zeros((shares, k, 1 + 2 * d)), np.empty(shares)
+    scratch: dict[int, np.ndarray] = {}
+
+    def expect_shares(member: int, members: int) -> None:
+        if member not in scratch:
+            scratch[member] = _scratch(forms)
+        for n in range(member, shares, members):
+            stop = min(frames, (n + 1) * size)
+            _expect(columns, n * size, stop, forms, hard, scratch[member], levels[n:], _NO_SCORES, sums[n])
+
     level = -np.inf
-    with team(partial(_expect_shares, rows, form, hard, sums, levels), shares) as expect_all:
+    with team(expect_shares, shares) as expect_all:
         for iteration in range(max_iter):
-            linear_form(*steering, form)
+            linear_form(*steering, forms[0])
             expect_all()
-            _maximise(sums, len(rows), floor, (weights, means, variances))
-            previous, level = level, sum(levels.tolist()) / len(rows)
+            _maximise(sums, frames, floor, weights, means, variances)
+            previous, level = level, sum(levels.tolist()) / frames
             if abs(level - previous) < tol:
                 return level, iteration + 1, True
     return level, max_iter, False
-
-
-@compiled(error_model="numpy")
-def _cancels_within(weights: np.ndarray, means: np.ndarray, variances: np.ndarray, pooled: bool, limit: float) -> bool:
-    k, d = means.shape
-    mean_variance, mass = np.zeros(d), 0.0
-    for i in range(k):
-        mass += weights[i]
-        for j in range(d):
-            mean_variance[j] += weights[i] * variances[i, j]
-    for i in range(k):
-        size = 0.0
-        for j in range(d):
-            if not mean_variance[j] < np.inf:
-                return False
-            size += means[i, j] ** 2 / (mean_variance[j] / mass if pooled else variances[i, j])
-        if not size <= limit:
-            return False
-    return True
 
 
 def is_precise(mixture: Parameters, dtype: np.dtype, strict: bool) -> bool:
@@ -198,10 +256,9 @@ def is_precise(mixture: Parameters, dtype: np.dtype, strict: bool) -> bool:
     the average one must keep a tenth of a nat. That lets pass the spike which digital silence makes in speech:
     its own density is rough, but it takes the same frames.
     """
+    weights, means, variances = mixture
     rounding = float(np.finfo(dtype).eps)
-    return _cancels_within(*mixture, not strict, rounding**-0.5 if strict else 0.1 / rounding)
-
-
-def expand(frames: np.ndarray, centre: np.ndarray) -> np.ndarray:
-    """A row of (x, x^2, 1) for each frame, with x measured from `centre`."""
-    return _expand(np.require(frames, requirements=["C", "W"]), centre)
+    with np.errstate(all="ignore"):
+        average = weights @ variances / weights.sum()
+        cancelling = (means * means / (variances if strict else average)).sum(axis=1).max()
+    return bool(average.max() < np.inf and cancelling <= (rounding**-0.5 if strict else 0.1 / rounding))

@@ -28,7 +28,7 @@ def check_kernel_memory(rows: int, columns: int, limit_mb: float = MAX_KERNEL_MB
         )
 
 
-@compiled(fastmath=ORDERED_MATH)
+@compiled(allocates=False, fastmath=ORDERED_MATH)
 def _exponentiate(values: np.ndarray, lowest: float) -> None:
     """In place. The lower bound keeps products of the results clear of slow subnormal numbers."""
     for i in range(len(values)):

@@ -2,8 +2,6 @@
 
 The work is done by `expanded_em`, in the precision of the frames. Where its rounding would show, as with
 clusters that are far apart for their size, `direct_em` takes over.
-
-Oracle of the compiled kernel: tests/models/test_gmm.py::test_seeding_is_greedy_k_means_plus_plus
 """
 
 import math
@@ -11,11 +9,11 @@ from typing import NamedTuple
 
 import numpy as np
 
-from twinvoice.compiled import compiled
 from twinvoice.errors import TwinvoiceError
 from twinvoice.models import direct_em, expanded_em
+from twinvoice.models.seeding import TRIES, spread_out
 
-_SEEDING_FRAMES, _SEEDING_TRIES = 48, 3  # for each centre
+_SEEDING_FRAMES = 48  # for each centre
 
 
 class Mixture(NamedTuple):
@@ -38,41 +36,12 @@ class Fit(NamedTuple):
     converged: bool
 
 
-@compiled(fastmath=True)
-def _spread_out(columns: np.ndarray, draws: np.ndarray) -> np.ndarray:
-    """Greedy k-means++: of a few frames drawn by their squared distance from the centres so far, the
-    one that brings the frames nearest becomes the next centre. `draws` is centres by tries."""
-    d, count = columns.shape
-    chosen, nearest = np.zeros(len(draws), np.int64), np.ones(count)
-    for i in range(len(draws)):
-        best, least, mass = nearest.copy(), 0.0, nearest.sum()
-        for attempt in range(draws.shape[1]):
-            pick, left = 0, draws[i, attempt] * mass
-            while pick < count - 1 and left >= nearest[pick]:
-                left -= nearest[pick]
-                pick += 1
-            distance = np.zeros(count)
-            for j in range(d):
-                origin = columns[j, pick]
-                for t in range(count):
-                    distance[t] += (columns[j, t] - origin) ** 2
-            cost = 0.0
-            for t in range(count):
-                distance[t] = min(distance[t], nearest[t]) if i else distance[t]
-                cost += distance[t]
-            if attempt == 0 or cost < least:
-                best = distance
-                least, chosen[i] = cost, pick
-        nearest = best
-    return chosen
-
-
 def _seeded(points: np.ndarray, components: int, seed: int) -> tuple[Mixture, float]:
     """Where k-means starts, and the change in its objective at which it stops."""
     count, d = points.shape
     rng = np.random.default_rng(seed)
     sample = points[rng.choice(count, min(count, _SEEDING_FRAMES * components), replace=False)].astype(float)
-    means = sample[_spread_out(np.ascontiguousarray(sample.T), rng.random((components, _SEEDING_TRIES)))]
+    means = sample[spread_out(sample, rng.random((components, TRIES)))]
     return Mixture(np.ones(components), means, np.ones((components, d))), 1e-3 * np.vdot(sample, sample) / len(sample)
 
 
@@ -99,15 +68,15 @@ def fit_mixture(
 
     def fit_expanded() -> Fit | None:
         centre = np.einsum("td->d", frames, dtype=np.float64) / count
-        rows = expanded_em.expand(frames, centre)
+        expanded = expanded_em.expand(frames, centre)
         if start is None:
-            mixture, settled = _seeded(rows[:, :d], components, seed)
-            expanded_em.iterate(rows, mixture, True, floors, kmeans_iter, settled)
+            mixture, settled = _seeded(expanded.values, components, seed)
+            expanded_em.iterate(expanded, mixture, True, floors, kmeans_iter, settled)
         else:
             mixture = Mixture(start.weights.copy(), start.means - centre, start.variances.copy())
         if not expanded_em.is_precise(mixture, frames.dtype, strict):
             return None
-        outcome = expanded_em.iterate(rows, mixture, False, floors, max_iter, tol)
+        outcome = expanded_em.iterate(expanded, mixture, False, floors, max_iter, tol)
         if not expanded_em.is_precise(mixture, frames.dtype, strict):
             return None
         return Fit(mixture._replace(means=mixture.means + centre), *outcome)
@@ -137,9 +106,12 @@ class Scorer:
             (mixture.means - self.centre).reshape(-1, d),
             mixture.variances.reshape(-1, d).copy(),
         )
-        form = np.empty((mixture.weights.size, 2 * d + 1), dtype)
+        variances = components[2]
+        # Components of the same variances share their terms in x^2, which are then worked out only once.
+        self.shared_squares = (-0.5 / variances[0]).astype(dtype) if (variances == variances[0]).all() else None
+        form = np.empty((mixture.weights.size, 1 + 2 * d if self.shared_squares is None else 1 + d), dtype)
         expanded_em.linear_form(*components, form)
-        self.forms = form.reshape(-1, k, 2 * d + 1)
+        self.forms = form.reshape(-1, k, form.shape[1])
         self.precise = expanded_em.is_precise(components, form.dtype, strict)
 
     def _run(self, frames: np.ndarray, hard: bool, kept: int) -> tuple[np.ndarray, np.ndarray]:
@@ -147,7 +119,13 @@ class Scorer:
         bank = self.mixture.weights.shape[:-1]
         scores, levels = np.empty((len(self.forms), kept)), np.empty(len(self.forms))
         if self.precise:
-            expanded_em.expect_bank(expanded_em.expand(frames, self.centre), self.forms, hard, scores, levels)
+            expanded = expanded_em.expand(frames, self.centre)
+            expanded_em.expect_bank(expanded, self.forms, hard, scores, levels)
+            if self.shared_squares is not None:
+                with np.errstate(all="ignore"):
+                    shared = self.shared_squares @ expanded.columns[-len(self.centre) :, : len(frames)]
+                    scores += shared[:kept]
+                    levels += shared.sum(dtype=float)
         if not (self.precise and np.isfinite(levels).all()):  # an outlier's square may overflow
             weights, means, variances = self.mixture
             for n, member in enumerate(np.ndindex(bank)):
@@ -171,11 +149,9 @@ class Scorer:
         """Each component's share of the frames (k), and their sum weighted by those shares (k, d)."""
         # An outlier's shares hang on small differences between huge logarithms, so `strict` takes no chance.
         if self.precise and not self.strict:
-            (form,) = self.forms
-            sums = np.zeros(form.shape)
-            level = expanded_em.expect(expanded_em.expand(frames, self.centre), form, False, np.empty(0), sums)
+            level, sums = expanded_em.statistics(expanded_em.expand(frames, self.centre), self.forms)
             if math.isfinite(level):
-                return sums[:, -1], sums[:, : len(self.centre)] + sums[:, -1:] * self.centre
+                return sums[:, 0], sums[:, 1:] + sums[:, :1] * self.centre
         _, counts, means, _ = direct_em.moments(frames, self.mixture, False)
         return counts, counts[:, None] * means
 
