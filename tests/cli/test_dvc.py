@@ -90,7 +90,7 @@ def test_an_unchanged_run_retrains_nothing(project):
 
 def test_a_lost_archive_is_made_again_the_same_by_stages_in_one_process(project):
     (archive := project.root / "data/work/no/trained/eq7.npz").unlink()
-    host = "import sys; from twinvoice.cli.pipeline import Runner, host; exit(host(sys.argv[1:], Runner()))"
+    host = "import sys, twinvoice.cli.pipeline as p\nwith p.Runner() as runner: exit(p.host(sys.argv[1:], runner))"
     command = [sys.executable, "-m", "dvc", "repro", "score_eq7"]
     shown = project.run(sys.executable, "-c", host, *command, PYTHONPATH=str(project.root / "src"))
     assert re.findall(r"Running stage '(\w+)'", shown) == ["corpus", "train_eq7"] and archive.is_file()

@@ -7,6 +7,7 @@ The stages' own code is imported only once one is to run here. A stage that is h
 import os
 import sys
 from argparse import Namespace
+from contextlib import ExitStack
 from functools import cached_property, partial
 from importlib import import_module
 from typing import TYPE_CHECKING
@@ -24,17 +25,22 @@ _LIBRARIES = (
 )
 
 
-class Runner:
+class Runner(ExitStack):
     """Runs the stages that are handed over, and turns a failure into a message and an exit status."""
 
     @cached_property
     def stages(self) -> "Stages":
         from twinvoice.cli.study import Stages
 
-        return Stages()
+        return self.enter_context(Stages())
+
+    def _run(self, step: str, name: str) -> int:
+        if step == "corpus":
+            self.stages.begin_check()
+        return self.stages.run(step, name)
 
     def __call__(self, words: list[str]) -> int:
-        status = exit_status(lambda: self.stages.run(*words))
+        status = exit_status(lambda: self._run(*words))
         sys.stdout.flush()
         return status
 
@@ -43,8 +49,8 @@ def stage(arguments: Namespace) -> int:
     words = [arguments.step, arguments.task or arguments.step]
     if address := os.environ.get(HOST):
         return hand_over(address, words)
-    with Runner().stages as stages:
-        return stages.run(*words)
+    with Runner() as runner:
+        return runner.stages.run(*words)
 
 
 def repro(arguments: Namespace) -> int:
@@ -53,8 +59,6 @@ def repro(arguments: Namespace) -> int:
     command += ["-S", f"corpus.name='{arguments.corpus}'", "-S", f"study={arguments.study}"]
     if arguments.corpus != "builtin":
         command.append("--force")
-    runner = Runner()
-    if status := host(command, runner, [partial(import_module, name) for name in _LIBRARIES]):
-        return status
-    with runner.stages as stages:
-        return stages.compare_with_published() or stages.run("ending", "ending")
+    with Runner() as runner:
+        status = host(command, runner, [partial(import_module, name) for name in _LIBRARIES])
+        return status or runner.stages.compare_with_published() or runner.stages.run("ending", "ending")

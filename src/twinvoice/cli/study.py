@@ -10,7 +10,8 @@ from pathlib import Path
 from typing import TYPE_CHECKING, Self
 
 from twinvoice.cache import DiskCache
-from twinvoice.corpora.prepare import NAMED
+from twinvoice.cli.early_check import EarlyCheck
+from twinvoice.corpora.prepare import BUILTIN, NAMED
 from twinvoice.corpora.segmentation import segment
 from twinvoice.evaluation.job import BATCHES
 from twinvoice.evaluation.receipts import withdraw_false_receipts
@@ -84,12 +85,20 @@ class Stages:
         self._corpus = self._settings.corpus.name
         self._work, self._report = _WORK / self._corpus, Path("reports") / self._corpus
         self._pipeline = Pipeline(self._work, self._report)
+        self._early_check: EarlyCheck | None = None
 
     def __enter__(self) -> Self:
         return self
 
     def __exit__(self, *_: object) -> None:
         self._pipeline.close()
+        if self._early_check:
+            self._early_check.stop()
+
+    def begin_check(self) -> None:
+        """If the stage `check` is sure to run. On real speech it would disturb times that count."""
+        if self._corpus == BUILTIN and not _CHECKED.exists():
+            self._early_check = EarlyCheck()
 
     @cached_property
     def _published(self) -> "Check":
@@ -107,9 +116,12 @@ class Stages:
         """Leaves a mark, without which DVC would skip this stage in a fresh clone."""
         from twinvoice.cli.review import show_check
 
-        if not (status := show_check(self._published)):
-            write_text(_CHECKED, _mark())
-        return status
+        if printed := self._early_check and self._early_check.passed():
+            print(printed, end="")
+        elif status := show_check(self._published):
+            return status
+        write_text(_CHECKED, _mark())
+        return 0
 
     def compare_with_published(self) -> int:
         """As `check --against`, if the corpus is one that the published report has."""
