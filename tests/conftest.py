@@ -8,6 +8,7 @@ from pathlib import Path
 from subprocess import CompletedProcess
 
 import pytest
+from filelock import FileLock
 
 from tests.helpers import TINY, twinvoice
 from twinvoice.cli.main import main
@@ -76,9 +77,14 @@ def cli(tmp_path, monkeypatch, capsys):
 
 @pytest.fixture(scope="session")
 def tiny_report(tmp_path_factory):
-    folder = tmp_path_factory.mktemp("tables")
-    twinvoice("tables", *TINY, cwd=folder, expect=0)
-    return folder / "reports" / "builtin"
+    """Made once for all workers."""
+    base = tmp_path_factory.getbasetemp()
+    folder = (base.parent if "PYTEST_XDIST_WORKER" in os.environ else base) / "tables"
+    folder.mkdir(exist_ok=True)
+    with FileLock(folder / "lock"):
+        if not (report := folder / "reports" / "builtin").is_dir():
+            twinvoice("tables", *TINY, cwd=folder, expect=0)
+    return report
 
 
 @pytest.fixture

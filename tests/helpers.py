@@ -1,13 +1,18 @@
 import csv
+import multiprocessing.forkserver
 import os
 import re
 import shutil
 import subprocess
 import sys
+import tempfile
+from pathlib import Path
+from unittest import mock
 
 import numpy as np
 import soundfile
 
+from twinvoice.cli.main import main
 from twinvoice.locations import PROJECT
 
 TINY = [
@@ -17,9 +22,43 @@ TINY = [
 ]
 
 
-def twinvoice(*words, cwd=None, expect=None, **variables):
+# What takes a command its first seconds. A copy of a process that has only imported these starts at once.
+_SLOW_IMPORTS = [
+    *("twinvoice.cli.study", "twinvoice.cli.sweep", "twinvoice.cli.review", "twinvoice.reporting.figures"),
+    *("sklearn.svm", "scipy.signal", "numba.np.linalg", "matplotlib.backends.backend_pdf", "pandas", "av", "pytest"),
+]
+_COPIES = multiprocessing.get_context("forkserver")
+
+
+def in_a_new_interpreter(*words, cwd=None, expect=None, **variables):
+    """The command as a user starts it. Variables that Python reads as it starts need this."""
     command = [sys.executable, "-m", "twinvoice", *map(str, words)]
     done = subprocess.run(command, cwd=cwd, env=os.environ | variables, capture_output=True, text=True, check=False)
+    assert expect in (None, done.returncode), done.stdout + done.stderr
+    return done
+
+
+def _as_the_command(words, cwd, environment, outputs):
+    os.chdir(cwd)
+    os.environ.clear()
+    os.environ.update(environment)
+    for stream, path in zip((1, 2), outputs, strict=True):
+        os.dup2(os.open(path, os.O_WRONLY | os.O_CREAT | os.O_APPEND), stream)
+    sys.exit(main(words))
+
+
+def twinvoice(*words, cwd=None, expect=None):
+    """The command in a process of its own, which has the slow imports behind it."""
+    _COPIES.set_forkserver_preload(_SLOW_IMPORTS)
+    with mock.patch.dict(os.environ, OPENBLAS_NUM_THREADS="1"):  # as `main` sets it, before NumPy loads
+        multiprocessing.forkserver.ensure_running()
+    with tempfile.TemporaryDirectory() as scratch:
+        outputs = [Path(scratch, name) for name in ("stdout", "stderr")]
+        arguments = list(map(str, words)), cwd or Path.cwd(), dict(os.environ), outputs
+        process = _COPIES.Process(target=_as_the_command, args=arguments)
+        process.start()
+        process.join()
+        done = subprocess.CompletedProcess(words, process.exitcode, *(path.read_text() for path in outputs))
     assert expect in (None, done.returncode), done.stdout + done.stderr
     return done
 

@@ -6,7 +6,7 @@ import numpy as np
 import pytest
 import soundfile
 
-from tests.helpers import noise, one_line_error, twinvoice, write
+from tests.helpers import in_a_new_interpreter, noise, one_line_error, write
 from twinvoice import enroll
 
 NAMES = {"synthetic-0000": "007", "synthetic-0001": "7", "synthetic-0002": "NA", "synthetic-0003": "José Núñez"}
@@ -103,10 +103,10 @@ def test_a_name_that_the_terminal_cannot_show_is_escaped(four_voices, tmp_path):
     for name, own in ("a", "李"), ("b", "Ñuño"):
         shutil.copytree(four_voices[0] / name, tmp_path / "corpus" / own)
     terminal = {"cwd": tmp_path, "PYTHONIOENCODING": "ascii", "LC_ALL": "C", "expect": 0}
-    enrolling = twinvoice("enroll", "corpus", "--out", "model.npz", "--system", "gmm", **terminal)
+    enrolling = in_a_new_interpreter("enroll", "corpus", "--out", "model.npz", "--system", "gmm", **terminal)
     assert enrolling.stdout.startswith(r"2 speakers (\xd1u\xf1o, \u674e), ")
     file = max((tmp_path / "corpus" / "李").iterdir(), key=lambda path: path.stat().st_size)
-    assert twinvoice("identify", "model.npz", file, **terminal).stdout.split("\t")[1] == r"\u674e"
+    assert in_a_new_interpreter("identify", "model.npz", file, **terminal).stdout.split("\t")[1] == r"\u674e"
 
 
 def test_files_as_people_save_them_are_identified(cli, inputs, real_speech, tmp_path):

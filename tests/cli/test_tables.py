@@ -3,7 +3,7 @@ from pathlib import Path
 
 import pytest
 
-from tests.helpers import TINY, one_line_error, rows, stopped, twinvoice
+from tests.helpers import TINY, in_a_new_interpreter, one_line_error, rows, stopped, twinvoice
 from twinvoice.evaluation.scores import Scores
 from twinvoice.storage import Archive
 from twinvoice.studies import paper1, paper2
@@ -27,7 +27,7 @@ def test_the_report_has_every_cell_and_says_that_it_is_synthetic(tiny_report):
 
 @pytest.mark.parametrize(("system", "group"), [("twsvm", "eq7"), ("mfcc_svm", "comparison"), ("best", "improved")])
 def test_run_gives_the_same_scores_as_tables(tiny_report, tmp_path, system, group):
-    twinvoice("run", f"system={system}", *TINY, "hydra.run.dir=out", cwd=tmp_path, expect=0)
+    in_a_new_interpreter("run", f"system={system}", *TINY, "hydra.run.dir=out", cwd=tmp_path, expect=0)
     alone, whole = (
         Scores.load(tmp_path / "out/0/scores.npz"),
         Scores.load(tiny_report / "scores" / group / f"{system}.main.npz"),

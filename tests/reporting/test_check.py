@@ -6,7 +6,7 @@ from dataclasses import replace
 import numpy as np
 import pytest
 
-from tests.helpers import rows, twinvoice
+from tests.helpers import in_a_new_interpreter, rows, twinvoice
 from tests.reporting.spoiling import cover_up, edit, keep_jobs, relist, set_json
 from twinvoice.errors import TwinvoiceError
 from twinvoice.evaluation.scores import Scores
@@ -23,7 +23,7 @@ def found(folder):
 
 
 def test_the_published_figures_follow_from_their_scores():
-    assert "every figure" in twinvoice("check", cwd=PROJECT, expect=0).stdout
+    assert "every figure" in in_a_new_interpreter("check", cwd=PROJECT, expect=0).stdout
 
 
 def test_the_published_figures_can_be_had_with_numpy_alone():

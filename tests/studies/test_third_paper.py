@@ -1,6 +1,6 @@
 """A third paper is its module, its settings and one line that lists it."""
 
-from tests.helpers import copy_project, rows, twinvoice
+from tests.helpers import copy_project, in_a_new_interpreter, rows
 
 MODULE = """
 from functools import partial
@@ -54,7 +54,9 @@ def test_three_files_give_a_paper_its_jobs_table_and_claim(four_voices, tmp_path
     (root / "src/twinvoice/studies/paper3.py").write_text(MODULE)
     add_after(root / "src/twinvoice/studies/registry.py", '    "paper2",\n', '    "paper3",\n')
     add_after(root / "params.yaml", "\nsystems:\n", SETTINGS)
-    twinvoice("tables", *four_voices[1], "include=[big_vq,small_vq]", cwd=root, expect=0, PYTHONPATH=str(root / "src"))
+    in_a_new_interpreter(
+        "tables", *four_voices[1], "include=[big_vq,small_vq]", cwd=root, expect=0, PYTHONPATH=str(root / "src")
+    )
 
     report = root / "reports" / "mine"
     table = {row["system"]: row for row in rows(report / "results.csv") if row["table"] == "paper3_table1"}
