@@ -10,7 +10,7 @@ from typing import Literal, get_args
 
 import numpy as np
 
-from twinvoice.compiled import compiled
+from twinvoice.compiled import compiled, inner
 from twinvoice.errors import TwinvoiceError
 from twinvoice.features.framing import as_signal
 
@@ -19,20 +19,20 @@ LaterFilters = Literal["qshift_a", "qshift_b", "qshift_c", "qshift_d", "qshift_0
 FIRST_FILTERS, FILTERS = "near_sym_b", "qshift_b"
 MAX_LEVELS = 32
 _BLOCK = 512
+_MOST_TAPS = 32  # of any filter
 _TAPS_LOCK = threading.Lock()  # dtcwt shares one open file between callers
 
 
-@compiled(inline="always")
+@inner()
 def _mirrored(index: int, length: int) -> int:
     index %= 2 * length
     return index if index < length else 2 * length - 1 - index
 
 
-@compiled(fastmath=True)
-def _first_level(x: np.ndarray, h0: tuple, h1: tuple, low: np.ndarray, high: np.ndarray) -> None:
+@compiled(allocates=False, fastmath=True)
+def _first_level(x: np.ndarray, h0: tuple, h1: tuple, low: np.ndarray, high: np.ndarray, edge: np.ndarray) -> None:
     """Odd-length filters, undecimated: even outputs form one tree and odd outputs the other."""
     n, reach = len(x), max(len(h0), len(h1)) // 2
-    edge = np.empty(_BLOCK + 2 * reach, x.dtype)
     for start in range(0, n, _BLOCK):
         count = min(_BLOCK, n - start)
         if start >= reach and start + count + reach <= n:
@@ -45,7 +45,7 @@ def _first_level(x: np.ndarray, h0: tuple, h1: tuple, low: np.ndarray, high: np.
         _convolve(near[reach - len(h1) // 2 :], h1, high[start : start + count])
 
 
-@compiled(fastmath=True)
+@inner(fastmath=True)
 def _convolve(x: np.ndarray, taps: tuple, out: np.ndarray) -> None:
     # Taps come as a tuple, so that this inner loop has a fixed length and the outer one is vectorised.
     for i in range(len(out)):
@@ -55,16 +55,15 @@ def _convolve(x: np.ndarray, taps: tuple, out: np.ndarray) -> None:
         out[i] = total
 
 
-@compiled(fastmath=True)
-def _later_level(x: np.ndarray, pad: int, taps: tuple, low: np.ndarray, high: np.ndarray) -> None:
+@compiled(allocates=False, fastmath=True)
+def _later_level(x: np.ndarray, pad: int, taps: tuple, low: np.ndarray, high: np.ndarray, scratch: np.ndarray) -> None:
     """Quarter-shift filters on the interleaved trees, each decimated by two.
 
     `taps` holds the even and odd taps of h0b, h1b, h0a and h1a. Splitting the input into its four
     phases turns the strided sums into plain convolutions. `pad` samples are repeated at each end.
     """
     n, half = len(x), len(taps[0])
-    phases = np.empty((4, _BLOCK + half), x.dtype)
-    sums = np.empty((8, _BLOCK), x.dtype)
+    phases, sums = scratch[:4], scratch[4:]
     for start in range(0, len(low) // 2, _BLOCK):
         count = min(_BLOCK, len(low) // 2 - start)
         first = 4 * start - 2 * half + 2
@@ -140,12 +139,13 @@ def decompose(
     if length % 2:
         x = np.append(x, x[-1])
     low, high = np.empty_like(x), np.empty_like(x)
-    _first_level(x, h0, h1, low, high)
+    scratch = np.empty((12, _BLOCK + _MOST_TAPS), real)
+    _first_level(x, h0, h1, low, high, scratch[0])
     bands = [high.view(complex_)]
     for _ in range(levels - 1):
         x, pad = low, len(low) % 4 // 2
         low, high = np.empty(len(x) // 2 + pad, real), np.empty(len(x) // 2 + pad, real)
-        _later_level(x, pad, later, low, high)
+        _later_level(x, pad, later, low, high, scratch)
         bands.append(high.view(complex_))
     return Decomposition(bands, low, length)
 
