@@ -2,6 +2,7 @@ import os
 from pathlib import Path
 
 import fastrvm
+import numba
 import numpy as np
 import pandas as pd
 import pytest
@@ -122,12 +123,30 @@ def test_the_laplace_evidence_is_near_the_integral():
     assert sparse_bayes.log_evidence(basis, sign, grid[[joint.argmax()]], alpha) == pytest.approx(integral, abs=0.01)
 
 
+LAPLACE = numba.njit(sparse_bayes._laplace, error_model="numpy")
+
+
+def mode(phi, sign, alpha, start):
+    """The weights at the posterior mode, and whether it was reached."""
+    arrays = sparse_bayes._Arrays.of(*phi.shape, len(phi))
+    arrays.by_function[:2] = alpha, start
+    reached = LAPLACE(phi, sign, arrays.weighted, arrays.by_sample, arrays.by_function, arrays.sigmas[0])
+    return arrays.by_function[1], reached
+
+
+def test_a_model_that_outgrows_its_arrays_ends_the_same(monkeypatch):
+    X, y = make_moons(203, noise=0.3, random_state=0)
+    expected = RVC(gamma=2.0).fit(X, y).decision_function(X)
+    monkeypatch.setattr(sparse_bayes, "_FIRST_ROOM", 1)
+    np.testing.assert_array_equal(RVC(gamma=2.0).fit(X, y).decision_function(X), expected)
+
+
 @pytest.mark.parametrize("seed", range(12))
 def test_the_mode_is_found_from_weights_that_saturate_every_sigmoid(seed):
     X, y, gamma = rare_class(seed)
     phi, alpha = np.exp(-gamma * ((X[:5, None] - X) ** 2).sum(axis=2)), np.full(5, 1e-6)
     w = np.random.default_rng(seed).normal(size=5) * [1e6, 1e12, np.inf][seed % 3]
-    _, reached = sparse_bayes._laplace(phi, np.where(y, 1.0, -1.0), alpha, w, np.empty(len(y)), np.empty(len(y)))
+    w, reached = mode(phi, np.where(y, 1.0, -1.0), alpha, w)
     oracle = LogisticRegression(C=1e6, fit_intercept=False, solver="newton-cholesky", tol=1e-12).fit(phi.T, y)
     assert reached
     np.testing.assert_allclose(expit(w @ phi), oracle.predict_proba(phi.T)[:, 1], atol=2e-3)
@@ -152,7 +171,7 @@ def test_a_fit_that_is_cut_short_says_so_and_is_finite():
 
 def test_a_mode_that_cannot_be_found_is_no_convergence():
     basis, sign = np.array([[1.0, 1, 1, 1], [1, 1, -1, -1]]) / 2, np.array([1.0, 1, np.nan, -1])
-    assert not sparse_bayes._laplace(basis, sign, np.ones(2), np.zeros(2), np.empty(4), np.empty(4))[1]
+    assert not mode(basis, sign, np.ones(2), np.zeros(2))[1]
 
 
 def test_one_row_a_class_keeps_no_vector_and_says_so():

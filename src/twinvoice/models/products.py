@@ -1,8 +1,8 @@
-"""Products of a small matrix with a wide one, for use inside kernels.
+"""Products of vectors, and of a small matrix with a wide one, for use inside kernels.
 
 At these sizes BLAS spends much of its time repacking its operands. Here a tile of four by two sums stays in
 registers while the operands are read where they lie. A tile that overhangs the last row repeats that row.
-The matrices must be C-contiguous and of one precision.
+The matrices must have contiguous rows, and be of one precision.
 
 Oracle of the compiled kernels: tests/models/test_kernels.py::test_the_products_are_numpys
 """
@@ -13,6 +13,26 @@ from twinvoice.compiled import inner
 from twinvoice.models.lanes import BYTES, load, multiply_add, repeat, store, total, zeros
 
 STEP = 32  # columns; a wide matrix has room for a whole number of steps, which whole tiles then fill
+
+
+@inner(fastmath=True)
+def dot(a: np.ndarray, b: np.ndarray) -> float:
+    total = 0.0
+    for i in range(len(a)):
+        total += a[i] * b[i]
+    return total
+
+
+@inner()
+def copy(source: np.ndarray, target: np.ndarray) -> None:
+    for i in range(len(source)):
+        target[i] = source[i]
+
+
+@inner(fastmath=True)
+def add_scaled(target: np.ndarray, amount: float, source: np.ndarray) -> None:
+    for i in range(len(target)):
+        target[i] += amount * source[i]
 
 
 @inner()
@@ -42,7 +62,7 @@ def product(A: np.ndarray, B: np.ndarray, start: int, count: int, out: np.ndarra
 
 @inner()
 def add_dots(A: np.ndarray, B: np.ndarray, start: int, count: int, out: np.ndarray) -> None:
-    """out += A[:len(out), :count] @ B[:out.shape[1], start : start + count].T, where `STEP` divides `count`.
+    """out += A[:len(out), :count] @ B[:out.shape[1], start : start + count].T, where `count` fills whole registers.
 
     `out` may be of a higher precision.
     """

@@ -9,6 +9,7 @@ from numpy.typing import ArrayLike
 from scipy.special import log_expit, softmax
 from sklearn.exceptions import ConvergenceWarning
 
+from twinvoice.compiled import aligned_zeros
 from twinvoice.models import sparse_bayes
 from twinvoice.models.base import KERNEL_RULES, KernelClassifier, check_no_overflow
 from twinvoice.models.kernels import MAX_KERNEL_MB, KernelForm, check_kernel_memory
@@ -80,7 +81,7 @@ class RVC(KernelClassifier):
 
     def _basis(self, X: np.ndarray, centres: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
         """Each kernel at each centre and then the bias, as rows of length one, with the lengths that they had."""
-        basis = np.empty((len(self.kernels_) * len(centres) + 1, len(X)))
+        basis = aligned_zeros((len(self.kernels_) * len(centres) + 1, len(X)), X.dtype)
         for kernel, block in zip(self.kernels_, np.split(basis[:-1], len(self.kernels_)), strict=True):
             for start in range(0, len(centres), _BLOCK):
                 block[start : start + _BLOCK] = kernel(X, centres[start : start + _BLOCK]).T

@@ -13,13 +13,20 @@ tests/models/test_rvm.py::test_it_is_as_accurate_and_as_sparse_as_fastrvm
 tests/models/test_rvm.py::test_rare_classes_and_wide_kernels_end_at_the_posterior_mode
 """
 
+from typing import NamedTuple
+
 import numpy as np
 
-from twinvoice.compiled import ORDERED_MATH, compiled
+from twinvoice.compiled import ORDERED_MATH, aligned_zeros, compiled, inner
 from twinvoice.models.exponential import exp_negative
+from twinvoice.models.lanes import BYTES
+from twinvoice.models.products import add_dots, copy, dot
 
 _MAX_ENTRIES = 2
-_BLOCK = 64  # candidates at a time, to read each from memory once
+_BLOCK = 4  # candidates at a time, to read each from memory once
+_STRETCH = 256  # samples at a time, for which a block stays in the nearest cache
+_FIRST_ROOM = 32  # functions that a model may hold before its arrays are made larger
+_LANES = BYTES // 8
 _SHORTLIST = 128
 _PATIENCE = 8  # updates after an entry before damping begins
 _AT_MODE = 1e-6  # Newton's decrement: twice what one more step would gain
@@ -30,20 +37,34 @@ _ALIGNED = 1 - 1e-6  # a cosine above this marks a copy of a function already in
 _ALIGNED_WIDE = 1 - 1e-11  # the same in the second search, where all kernels are nearly alike
 
 
-@compiled(fastmath=True)
-def _dot(a: np.ndarray, b: np.ndarray) -> float:
-    total = 0.0
-    for i in range(len(a)):
-        total += a[i] * b[i]
-    return total
+class _Arrays(NamedTuple):
+    """What a search works in. A model of m functions uses the first m places of each axis marked room."""
+
+    phi: np.ndarray  # room by samples: the model's functions
+    weighted: np.ndarray  # 1 + room by samples: t - f, and then each function times the diagonal of B
+    by_sample: np.ndarray  # the diagonal of B, and two rows of scratch
+    by_function: np.ndarray  # rows of room: precisions, weights, both as updated, and three of scratch
+    sigmas: np.ndarray  # the covariance and its update, each room by room
+    products: np.ndarray  # scratch for a block of candidates
+    listed: np.ndarray  # the functions of the shortlist, if there is one
+    merits: np.ndarray  # of each candidate
+    numbers: np.ndarray  # rows as long as the basis: 0, 1, 2..., the shortlist, the model, entries, closed or not
+
+    @classmethod
+    def of(cls, count: int, samples: int, room: int) -> "_Arrays":
+        rows = aligned_zeros((2 * room + 4, samples), np.dtype(float))
+        listed = np.empty((_SHORTLIST if count > 8 * _SHORTLIST else 0, samples))
+        numbers = np.zeros((5, count), np.intp)
+        numbers[0] = np.arange(count)
+        small = np.empty((7, room)), np.empty((2, room, room)), np.empty((_BLOCK, room + 1))
+        return cls(rows[:room], rows[room:-3], rows[-3:], *small, listed, np.empty(count), numbers)
 
 
-@compiled(fastmath=True)
-def _invert(matrix: np.ndarray) -> None:
-    """In place, by Gauss-Jordan; a positive definite matrix needs no pivoting."""
-    size = len(matrix)
+@inner(fastmath=True)
+def _invert(matrix: np.ndarray, size: int) -> None:
+    """The leading block, in place, by Gauss-Jordan; a positive definite matrix needs no pivoting."""
     for k in range(size):
-        pivot = 1 / max(matrix[k, k], 1e-300)
+        pivot = 1 / (matrix[k, k] if matrix[k, k] > 1e-300 else 1e-300)
         matrix[k, k] = 1.0
         for j in range(size):
             matrix[k, j] *= pivot
@@ -54,97 +75,100 @@ def _invert(matrix: np.ndarray) -> None:
                     matrix[i, j] -= factor * matrix[k, j]
 
 
-@compiled(fastmath=ORDERED_MATH, error_model="numpy")
+@inner(fastmath=ORDERED_MATH)
 def _objective(
-    phi: np.ndarray, sign: np.ndarray, alpha: np.ndarray, w: np.ndarray, error: np.ndarray, beta: np.ndarray
+    phi: np.ndarray, sign: np.ndarray, alpha: np.ndarray, w: np.ndarray, error: np.ndarray, by_sample: np.ndarray
 ) -> float:
-    """Eq. 5. Also leaves t - f in `error`, and the diagonal of B in `beta`."""
-    margin, total = np.zeros(len(sign)), 0.0
+    """Eq. 5. Also leaves t - f in `error`, and the diagonal of B in the first row of `by_sample`."""
+    beta, margin, likely, total = by_sample[0], by_sample[1], by_sample[2], 0.0
+    for n in range(len(sign)):
+        margin[n] = 0.0
     for j in range(len(w)):
-        total -= 0.5 * alpha[j] * w[j] ** 2
+        total -= 0.5 * alpha[j] * w[j] * w[j]
         for n in range(len(sign)):
             margin[n] += w[j] * phi[j, n] * sign[n]
-    likely = np.empty(len(sign))
     for n in range(len(sign)):
         small = exp_negative(-abs(margin[n]))
-        likely[n] = 1 / (1 + small)
-        beta[n] = small * likely[n] ** 2
-        error[n] = sign[n] * (small * likely[n] if margin[n] > 0 else likely[n])
+        share = 1 / (1 + small)
+        error[n] = sign[n] * (small * share if margin[n] > 0 else share)
+        likely[n], beta[n] = share, small * share * share
     product = 1.0
     for n in range(len(sign)):
-        total += min(margin[n], 0.0)
+        total += 0.0 if margin[n] > 0 else margin[n]
         product *= likely[n]
-        if n % 512 == 511:  # each factor is at least a half, so one logarithm serves many
+        if n & 511 == 511:  # each factor is at least a half, so one logarithm serves many
             total, product = total + np.log(product), 1.0
     return total + np.log(product)
 
 
-@compiled(fastmath=True)
-def _newton(
-    phi: np.ndarray, sign: np.ndarray, alpha: np.ndarray, w: np.ndarray, error: np.ndarray, beta: np.ndarray, steps: int
-) -> tuple[np.ndarray, float]:
-    """Move `w` towards the posterior mode (eq. 6, 7). Returns the covariance (eq. 8) and the last decrement."""
-    m = len(w)
-    sigma, gradient, step, trial = np.empty((m, m)), np.empty(m), np.empty(m), np.empty(m)
-    weighted = np.empty(len(sign))
-    level = _objective(phi, sign, alpha, w, error, beta)
-    decrement = 0.0
-    for _ in range(steps):
-        for i in range(m):
-            gradient[i] = _dot(phi[i], error) - alpha[i] * w[i]
-            for n in range(len(sign)):
-                weighted[n] = phi[i, n] * beta[n]
-            for j in range(i + 1):
-                sigma[i, j] = sigma[j, i] = _dot(weighted, phi[j])
-            sigma[i, i] += alpha[i]
-        _invert(sigma)
-        for i in range(m):
-            step[i] = _dot(sigma[i], gradient)
-        decrement = _dot(step, gradient)
-        if not decrement > _AT_MODE:
-            break
-        for halvings in range(30):
-            for i in range(m):
-                trial[i] = w[i] + step[i] * 0.5**halvings
-            reached = _objective(phi, sign, alpha, trial, error, beta)
-            if reached >= level:
-                break
-        level = reached
-        for i in range(m):
-            w[i] = trial[i]
-    return sigma, decrement
-
-
-@compiled()
+@inner(fastmath={"contract"})
 def _laplace(
-    phi: np.ndarray, sign: np.ndarray, alpha: np.ndarray, w: np.ndarray, error: np.ndarray, beta: np.ndarray
-) -> tuple[np.ndarray, bool]:
-    """Move `w` to the posterior mode. Returns the covariance there, and whether the mode was reached.
+    phi: np.ndarray,
+    sign: np.ndarray,
+    weighted: np.ndarray,
+    by_sample: np.ndarray,
+    by_function: np.ndarray,
+    sigma: np.ndarray,
+) -> bool:
+    """Move the weights to the posterior mode by Newton's method (eq. 6, 7), and say whether it was reached.
+    Leaves the covariance (eq. 8) in `sigma`, and fills `weighted`.
 
     The last weights are usually the best start. But a wide kernel that enters with a large weight shifts every
     row's log-odds by tens or hundreds. The sigmoids are then flat, the Hessian is all but lost, and Newton's
     method crawls. The posterior has one mode, so it is then sought from zero, where the sigmoids are steepest.
     """
+    m, error, beta = len(phi), weighted[0], by_sample[0]
+    alpha, w = by_function[0, :m], by_function[1, :m]
+    gradient, step, trial = by_function[4, :m], by_function[5, :m], by_function[6, :m]
     for steps in (_WARM_STEPS, _COLD_STEPS):
-        if steps == _COLD_STEPS:
-            w[:] = 0.0
-        sigma, decrement = _newton(phi, sign, alpha, w, error, beta, steps)
-        if abs(decrement) <= _AT_MODE:
-            return sigma, True
-    return sigma, False
+        for i in range(m):
+            w[i], step[i] = w[i] if steps == _WARM_STEPS else 0.0, 0.0
+        level = -np.inf
+        for taken in range(steps):
+            length = 1.0
+            for _ in range(30 if taken else 1):  # at first this only measures the start
+                for i in range(m):
+                    trial[i] = w[i] + step[i] * length
+                reached = _objective(phi, sign, alpha, trial, error, by_sample)
+                if reached >= level:
+                    break
+                length /= 2
+            level = reached
+            for i in range(m):
+                w[i] = trial[i]
+                gradient[i] = dot(phi[i], error) - alpha[i] * w[i]
+                row = weighted[1 + i]
+                for n in range(len(sign)):
+                    row[n] = phi[i, n] * beta[n]
+                for j in range(i + 1):
+                    sigma[i, j] = sigma[j, i] = dot(row, phi[j])
+                sigma[i, i] += alpha[i]
+            _invert(sigma, m)
+            decrement = 0.0
+            for i in range(m):
+                step[i] = dot(gradient, sigma[i])
+                decrement += step[i] * gradient[i]
+            if abs(decrement) <= _AT_MODE:
+                return True
+            if not decrement > _AT_MODE:
+                break
+    return False
 
 
-@compiled()
+@inner()
 def _evidence(alpha: float, s: float, q: float) -> float:
     """One function's share of the log marginal likelihood, given its sparsity s and quality q."""
     return 0.5 * (q * q / (alpha + s) - np.log1p(s / alpha))
 
 
-@compiled(error_model="numpy")
-def _update(sigma: np.ndarray, alpha: np.ndarray, w: np.ndarray, damping: float) -> float:
-    """Re-estimate each precision, best gain first; an infinite one deletes. Returns the total gain."""
-    m, total = len(w), 0.0
-    waiting = np.ones(m, np.bool_)
+@inner()
+def _update(sigmas: np.ndarray, by_function: np.ndarray, m: int, damping: float) -> float:
+    """Re-estimate a copy of each precision, best gain first; an infinite one deletes. Returns the total gain."""
+    sigma, alpha, w, waiting, column = sigmas[1], by_function[2], by_function[3], by_function[4], by_function[5]
+    for i in range(m):
+        alpha[i], w[i], waiting[i] = by_function[0, i], by_function[1, i], True
+        copy(sigmas[0, i, :m], sigma[i])
+    total = 0.0
     for _ in range(m):
         best, most, target = -1, 0.0, 0.0
         for i in range(m):
@@ -158,8 +182,8 @@ def _update(sigma: np.ndarray, alpha: np.ndarray, w: np.ndarray, damping: float)
             break
         if target < np.inf:
             target = alpha[best] * (target / alpha[best]) ** damping
-        column, mean = sigma[best].copy(), w[best]
-        kappa = 1 / (column[best] + 1 / (target - alpha[best]))
+        copy(sigma[best, :m], column)
+        mean, kappa = w[best], 1 / (column[best] + 1 / (target - alpha[best]))
         for i in range(m):
             w[i] -= kappa * mean * column[i]
             for j in range(m):
@@ -169,99 +193,96 @@ def _update(sigma: np.ndarray, alpha: np.ndarray, w: np.ndarray, damping: float)
     return total
 
 
-@compiled(fastmath=True)
+@inner(fastmath=True)
 def _best_candidate(
-    basis: np.ndarray, phi: np.ndarray, sigma: np.ndarray, error: np.ndarray, beta: np.ndarray, closed: np.ndarray
-) -> tuple[int, float, float, float, np.ndarray]:
-    """The function whose entry gains most, with that gain, its precision and its weight, and a merit for all."""
-    m, count = len(sigma), len(basis)
-    weighted, merits = np.empty((m + 1, len(beta))), np.zeros(count)
-    for n in range(len(beta)):
-        weighted[m, n] = error[n]
-    for j in range(m):
-        for n in range(len(beta)):
-            weighted[j, n] = phi[j, n] * beta[n]
+    candidates: np.ndarray,
+    numbers: np.ndarray,
+    closed: np.ndarray,
+    weighted: np.ndarray,
+    beta: np.ndarray,
+    sigma: np.ndarray,
+    scratch: np.ndarray,
+    merits: np.ndarray,
+) -> tuple[int, float, float, float]:
+    """The number of the function whose entry gains most, that gain, its precision and its weight. Fills `merits`."""
+    m, samples = len(weighted) - 1, len(beta)
+    in_lanes = samples - samples % _LANES
     best, most, precision, weight = -1, 1.0, 0.0, 0.0
-    for start in range(0, count, _BLOCK):
-        products = np.dot(basis[start : start + _BLOCK], weighted.T)
-        for k in range(len(products)):
-            if closed[start + k]:
+    for start in range(0, len(candidates), _BLOCK):
+        block = candidates[start : start + _BLOCK]
+        for k in range(len(block)):
+            for j in range(m + 1):
+                scratch[k, j] = dot(block[k, in_lanes:], weighted[j, in_lanes:])
+        for first in range(0, in_lanes, _STRETCH):
+            add_dots(block[:, first:], weighted, first, min(_STRETCH, in_lanes - first), scratch[: len(block), : m + 1])
+        for k in range(len(block)):
+            merits[start + k] = 0.0
+            if closed[numbers[start + k]]:
                 continue
-            row, whole = basis[start + k], 0.0
-            for n in range(len(beta)):
+            row, products, whole = block[k], scratch[k, 1 : m + 1], 0.0
+            for n in range(samples):
                 whole += row[n] * row[n] * beta[n]
-            s, q = whole, products[k, m]
+            s, q = whole, scratch[k, 0]
             for j in range(m):
-                s -= products[k, j] * _dot(sigma[j], products[k])
+                s -= products[j] * dot(products, sigma[j])
             if s > 1e-10 * whole:
                 merits[start + k] = q * q / s  # the gain of an entry rises with this alone
             if merits[start + k] > most:
-                best, most, precision = start + k, merits[start + k], s * s / (q * q - s)
+                best, most, precision = numbers[start + k], merits[start + k], s * s / (q * q - s)
                 weight = q / (precision + s)
-    return best, 0.5 * (most - 1 - np.log(most)), precision, weight, merits
+    return best, 0.5 * (most - 1 - np.log(most)), precision, weight
 
 
-@compiled()
-def _highest(merits: np.ndarray) -> np.ndarray:
-    chosen = np.empty(_SHORTLIST, np.int64)
-    for k in range(_SHORTLIST):
-        chosen[k] = merits.argmax()
-        merits[chosen[k]] = -1
-    return chosen
-
-
-@compiled()
-def _search(
-    basis: np.ndarray, sign: np.ndarray, tol: float, max_iter: int, free_bias: bool
-) -> tuple[np.ndarray, np.ndarray, int, bool]:
-    """As `fit`, from no function at all or, with `free_bias`, from the bias under a flat prior."""
-    count, samples = basis.shape
-    active, alpha, w = np.empty(count, np.int64), np.empty(count), np.empty(count)
-    entries, closed = np.zeros(count, np.int64), np.zeros(count, np.bool_)
-    phi, error, beta = np.empty((16, samples)), np.empty(samples), np.empty(samples)
-    shortlist, listed = np.empty(0, np.int64), np.empty((0, samples))
-    m, since_entry, settled, iteration = 0, 0, tol, 0
-    converged, aligned = False, _ALIGNED_WIDE if free_bias else _ALIGNED
+@compiled(allocates=False)
+def _search_in(
+    arrays: _Arrays, basis: np.ndarray, sign: np.ndarray, tol: float, max_iter: int, free_bias: bool
+) -> tuple[int, int, bool]:
+    """Returns the size of the model, or -1 if it outgrew `arrays`; the iterations; and whether they converged."""
+    phi, weighted, by_sample, by_function, sigmas, products, listed, merits, numbers = arrays
+    alpha, w, new_alpha, new_w = by_function[0], by_function[1], by_function[2], by_function[3]
+    everything, shortlist, active, entries, closed = numbers[0], numbers[1], numbers[2], numbers[3], numbers[4]
+    m, since_entry, settled, iteration, has_list = int(free_bias), 0, tol, 0, False
+    aligned = _ALIGNED_WIDE if free_bias else _ALIGNED
     if free_bias:
-        m, active[0], alpha[0], w[0], closed[-1] = 1, count - 1, _FLAT_PRIOR, 0.0, True
-        for n in range(samples):
-            phi[0, n] = basis[-1, n]
-    while True:
-        sigma, at_mode = _laplace(phi, sign, alpha[:m], w[:m], error, beta)
-        if not at_mode or iteration == max_iter:  # the updates below hold only at the mode
-            break
+        active[0], alpha[0], w[0], closed[-1] = len(basis) - 1, _FLAT_PRIOR, 0.0, True
+        copy(basis[-1], phi[0])
+    # The updates hold only at the mode.
+    while _laplace(phi[:m], sign, weighted, by_sample, by_function, sigmas[0]) and iteration < max_iter:
         iteration += 1
         since_entry += 1
-        new_alpha, new_w = alpha[:m].copy(), w[:m].copy()
-        gain = _update(sigma.copy(), new_alpha, new_w, 0.8 ** max(0, since_entry - _PATIENCE))
+        gain = _update(sigmas, by_function, m, 0.8 ** max(0.0, float(since_entry - _PATIENCE)))
         if free_bias and iteration == 1:  # the prior stays flat until a second function has entered
             gain = 0.0
         if gain <= settled:
-            best, entry_gain, precision, weight, _ = _best_candidate(listed, phi, sigma, error, beta, closed[shortlist])
-            if best >= 0 and entry_gain > tol:
-                best = shortlist[best]
-            else:
-                best, entry_gain, precision, weight, merits = _best_candidate(basis, phi, sigma, error, beta, closed)
-                if count > 8 * _SHORTLIST:
-                    shortlist = _highest(merits)
-                    listed = basis[shortlist]
+            for look in range(0 if has_list else 1, 2):  # at the shortlist, and then at all
+                candidates, named = (basis, everything) if look else (listed, shortlist)
+                best, entry_gain, precision, weight = _best_candidate(
+                    candidates, named, closed, weighted[: m + 1], by_sample[0], sigmas[0], products, merits
+                )
+                if best >= 0 and entry_gain > tol:
+                    break
+            for k in range(len(listed) if look else 0):
+                highest, most = 0, -1.0
+                for i in range(len(merits)):
+                    if merits[i] > most:
+                        highest, most = i, merits[i]
+                shortlist[k], merits[highest], has_list = highest, -1.0, True
+                copy(basis[highest], listed[k])
             if best >= 0 and entry_gain > max(tol, gain):
                 closed[best] = True
-                copy = False
+                is_copy = False
                 for j in range(m):
-                    copy |= abs(_dot(phi[j], basis[best])) > aligned
-                if not copy:
+                    is_copy |= abs(dot(phi[j], basis[best])) > aligned
+                if not is_copy:
                     if m == len(phi):
-                        phi = np.concatenate((phi, phi))
+                        return -1, iteration, False
                     active[m], alpha[m], w[m] = best, precision, weight
-                    for n in range(samples):
-                        phi[m, n] = basis[best, n]
+                    copy(basis[best], phi[m])
                     entries[best] += 1
                     m, since_entry, settled = m + 1, 0, max(tol, 0.1 * entry_gain)
                 continue
             if gain <= tol:
-                converged = True
-                break
+                return m, iteration, True
             settled = max(tol, entry_gain)
         kept = 0
         for j in range(m):
@@ -269,24 +290,35 @@ def _search(
                 closed[active[j]] = entries[active[j]] >= _MAX_ENTRIES
                 continue
             active[kept], alpha[kept], w[kept] = active[j], new_alpha[j], new_w[j]
-            for n in range(samples if kept < j else 0):
-                phi[kept, n] = phi[j, n]
+            if kept < j:
+                copy(phi[j], phi[kept])
             kept += 1
         m = kept
-    weights, precisions = np.zeros(count), np.full(count, np.inf)
-    for j in range(m):
-        weights[active[j]], precisions[active[j]] = w[j], alpha[j]
-    return weights, precisions, iteration, converged
+    return m, iteration, False
+
+
+def _search(
+    basis: np.ndarray, sign: np.ndarray, tol: float, max_iter: int, free_bias: bool
+) -> tuple[np.ndarray, np.ndarray, int, bool]:
+    """As `fit`, from no function at all or, with `free_bias`, from the bias under a flat prior."""
+    (count, samples), room, m = basis.shape, _FIRST_ROOM, -1
+    while m < 0:
+        arrays = _Arrays.of(count, samples, min(room, count))
+        m, iterations, converged = _search_in(arrays, basis, sign, float(tol), int(max_iter), free_bias)
+        room *= 8
+    weights, precisions, active = np.zeros(count), np.full(count, np.inf), arrays.numbers[2, :m]
+    precisions[active], weights[active] = arrays.by_function[:2, :m]
+    return weights, precisions, iterations, converged
 
 
 def log_evidence(basis: np.ndarray, sign: np.ndarray, weights: np.ndarray, precisions: np.ndarray) -> float:
     """The Laplace approximation to the log marginal likelihood, from the weights at the mode."""
     kept = np.isfinite(precisions)
     phi, w, alpha = basis[kept], weights[kept], precisions[kept]
-    error, beta = np.empty(len(sign)), np.empty(len(sign))
-    posterior = _objective(phi, sign, alpha, w, error, beta)
-    hessian = phi * beta @ phi.T + np.diag(alpha)
-    return posterior + 0.5 * (np.log(alpha).sum() - np.linalg.slogdet(hessian).logabsdet)
+    margin = sign * (w @ phi)
+    right, wrong = -np.logaddexp(0, -margin), -np.logaddexp(0, margin)  # the logarithms of their probabilities
+    hessian = phi * np.exp(right + wrong) @ phi.T + np.diag(alpha)
+    return right.sum() + 0.5 * (np.log(alpha).sum() - alpha @ w**2 - np.linalg.slogdet(hessian).logabsdet)
 
 
 def _is_nearly_constant(basis: np.ndarray, weights: np.ndarray) -> bool:
