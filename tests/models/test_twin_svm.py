@@ -50,6 +50,13 @@ def test_a_classs_own_rows_never_constrain_its_plane(kernel, rows):
     assert kkt_violation(model, X, y) < 1e-5
 
 
+def test_large_classes_and_a_growing_working_set_meet_the_kkt_conditions(monkeypatch):
+    monkeypatch.setattr("twinvoice.models.twin_dual._LARGE_CLASS", 10)
+    monkeypatch.setattr("twinvoice.models.active_set._FIRST_ROOM", 1)
+    X, y = blobs(0, classes=3, rows=300)
+    assert kkt_violation(TwinSVC(gamma=1).fit(X, y), X, y) < 1e-5
+
+
 def test_the_planes_are_the_textbooks_with_a_penalty_for_each_problem():
     X, y = blobs(1, classes=2)
     model = TwinSVC(C=0.003, C_rest=0.05).fit(X, y)

@@ -15,6 +15,7 @@ from scipy.linalg import blas, lapack
 
 from twinvoice.errors import TwinvoiceError
 
+_LARGE_CLASS = 1000  # rows
 _MAX_CANCELLATION = 1e9  # leaves Q about seven digits
 
 
@@ -25,6 +26,18 @@ class Design:
     rows: np.ndarray
     gram: np.ndarray
     largest: float  # on the diagonal of FF'
+
+
+def _factor(triangle: np.ndarray, cross: np.ndarray, own: np.ndarray, epsilon: float) -> np.ndarray:
+    """V from HF', which it overwrites. Its columns of the own class are never used, so a large class skips them."""
+
+    def solved(columns: np.ndarray) -> np.ndarray:
+        return blas.dtrsm(epsilon**-0.5, triangle, columns.T, side=1, lower=True, trans_a=1, overwrite_b=True).T
+
+    if len(triangle) < _LARGE_CLASS:
+        return solved(cross)
+    cross[:, ~own] = solved(cross.compress(~own, axis=1))
+    return cross
 
 
 class Dual(NamedTuple):
@@ -45,9 +58,8 @@ class Dual(NamedTuple):
             cross = design.gram[members] if design.gram.size else F[members] @ F.T
             inner = cross.take(members, axis=1)
             inner.ravel()[:: len(members) + 1] += epsilon
-            triangle = lapack.dpotrf(inner, lower=True)[0]
-            factor = blas.dtrsm(epsilon**-0.5, triangle, cross.T, side=1, lower=True, trans_a=1).T
-            return cls(design, own, epsilon, 1 / epsilon, -1.0, factor, triangle)
+            triangle = lapack.dpotrf(inner.T, lower=True, overwrite_a=True)[0]
+            return cls(design, own, epsilon, 1 / epsilon, -1.0, _factor(triangle, cross, own, epsilon), triangle)
         # Where that difference would cancel, take V = (H'H + eps I)^-1/2 F' and Q as a plain product.
         # By the SVD of H, that inverse root is (I - R'R) / sqrt(eps).
         _, values, axes = np.linalg.svd(F[members], full_matrices=False)
@@ -64,11 +76,13 @@ class Dual(NamedTuple):
 
     def plane(self, multipliers: np.ndarray) -> np.ndarray:
         """The weights, bias last, from multipliers for all rows (zero in the own class)."""
-        F, (support,), pulled = self.design.rows, multipliers.nonzero(), self.factor @ multipliers
+        F, pulled = self.design.rows, self.factor @ multipliers
         if not self.scale:
             return (self.root.T @ (self.root @ pulled) - pulled) / self.epsilon**0.5
-        solved = blas.dtrsv(self.root, pulled, lower=True, trans=1)
-        return solved @ F[self.own] / self.epsilon**0.5 - multipliers[support] @ F[support] / self.epsilon
+        amounts = multipliers / -self.epsilon  # of each row of F
+        amounts[self.own] = blas.dtrsv(self.root, pulled, lower=True, trans=1) / self.epsilon**0.5
+        (used,) = amounts.nonzero()
+        return amounts[used] @ F[used] if 4 * len(used) < len(F) else amounts @ F
 
 
 def solve_box_with_osqp(hessian: np.ndarray, C: float, tol: float, **equality: np.ndarray) -> np.ndarray:

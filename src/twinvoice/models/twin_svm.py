@@ -48,8 +48,13 @@ def _are_flat(planes: np.ndarray, F: np.ndarray) -> np.ndarray:
     With a large C, a class that lies among the others gains less by tilting its plane towards its own
     rows than it pays for the others that come near. Zero weights and a bias of -1 are then the optimum.
     """
-    values = planes @ F.T
-    return np.ptp(values, axis=1) <= _FLAT * np.abs(values).max(axis=1)
+
+    def spread_within(values: np.ndarray, share: float) -> np.ndarray:
+        return np.ptp(values, axis=1) <= share * np.abs(values).max(axis=1)
+
+    flat = spread_within(planes @ F[:: len(F) // 8 + 1].T, 2 * _FLAT)  # a few rows clear nearly every plane
+    flat[flat] = spread_within(planes[flat] @ F.T, _FLAT)
+    return flat
 
 
 class TwinSVC(KernelClassifier):
@@ -121,7 +126,8 @@ class TwinSVC(KernelClassifier):
         self.kernel_ = self._kernel(self.kernel, self.gamma, X)
         self.basis_ = np.eye(X.shape[1]) if self.kernel == "linear" else X[self._basis_rows(labels)]
         check_kernel_memory(len(X), len(X) if self.solver == "osqp" else len(self.basis_), self.max_kernel_mb)
-        F = np.ones((len(X), len(self.basis_) + 1))
+        F = np.empty((len(X), len(self.basis_) + 1))
+        F[:, -1] = 1
 
         def fill(start: int) -> None:
             F[start : start + _GRAM_BLOCK, :-1] = self.kernel_(X[start : start + _GRAM_BLOCK], self.basis_)
