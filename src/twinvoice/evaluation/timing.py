@@ -93,7 +93,10 @@ def _seconds_for_all(step: Callable[[np.ndarray], object], signals: Signals, sha
     """From one of `shares` interleaved shares of the segments, which are all of one length."""
     segments = [signal for take in signals for signal in take]
     timed = segments[share % len(segments) :: shares]
-    return seconds_for(lambda: [step(signal) for signal in timed]) * len(segments) / len(timed)
+    start = perf_counter()  # one pass, since a second would find its share in the processor's cache
+    for signal in timed:
+        step(signal)
+    return (perf_counter() - start) * len(segments) / len(timed)
 
 
 class _Extraction:
