@@ -19,9 +19,8 @@ def finished(tmp_path, monkeypatch):
         monkeypatch.setattr(sys, "executable", str(program))
         check = EarlyCheck()
         check._process.wait()
-        passed = check.passed()
         check.stop()
-        return passed
+        return check.passed()
 
     return run
 

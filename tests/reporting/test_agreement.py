@@ -13,6 +13,7 @@ def problems(reference, run):
 def test_a_copy_agrees(tiny_report, report):
     agreement = compare_runs(Check(tiny_report), Check(report))
     assert not agreement.problems and "agrees" in agreement.summary[0] and "cannot know" in agreement.summary[-1]
+    assert compare_runs(Check(tiny_report), Check(report), is_checked=True) == agreement
 
 
 def test_a_run_with_no_scores_and_no_verdicts_does_not_agree(tiny_report, report):

@@ -14,6 +14,7 @@ _LOWEST_PRIORITY = 19
 class EarlyCheck:
     def __init__(self) -> None:
         self._began = time.time()
+        self._printed: str | None = None
         command = [sys.executable, "-m", "twinvoice", "check"]
         self._process = subprocess.Popen(command, stdout=subprocess.PIPE, stderr=subprocess.DEVNULL, text=True)
         with suppress(OSError):
@@ -23,12 +24,12 @@ class EarlyCheck:
         paths = (path for name in _READ for path in (Path(name), *Path(name).rglob("*")))
         return any(not path.exists() or path.stat().st_ctime >= self._began for path in paths)
 
-    def passed(self) -> str | None:
-        """What it printed, if it has finished, found no difference, and nothing that it read has changed since."""
-        if self._process.poll() != 0 or self._is_outdated():
-            return None
-        return self._process.communicate()[0]
-
     def stop(self) -> None:
-        with self._process:
+        if self._printed is None:
             self._process.terminate()
+            self._printed = self._process.communicate()[0]
+
+    def passed(self) -> str | None:
+        """What it printed, if it had finished, found no difference, and nothing that it read has changed since."""
+        self.stop()
+        return self._printed if self._process.returncode == 0 and not self._is_outdated() else None

@@ -30,8 +30,8 @@ def show_check(checked: Check) -> int:
     return _show([], [passed, *checked.limits()])
 
 
-def show_agreement(reference: Check, run: Path) -> int:
-    agreement = compare_runs(reference, Check(run))
+def show_agreement(reference: Check, run: Path, *, is_checked: bool = False) -> int:
+    agreement = compare_runs(reference, Check(run), is_checked=is_checked)
     return _show(agreement.problems, agreement.summary)
 
 

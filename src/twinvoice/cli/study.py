@@ -86,6 +86,7 @@ class Stages:
         self._work, self._report = _WORK / self._corpus, Path("reports") / self._corpus
         self._pipeline = Pipeline(self._work, self._report)
         self._early_check: EarlyCheck | None = None
+        self._is_checked = False
 
     def __enter__(self) -> Self:
         return self
@@ -96,8 +97,8 @@ class Stages:
             self._early_check.stop()
 
     def begin_check(self) -> None:
-        """If the stage `check` is sure to run. On real speech it would disturb times that count."""
-        if self._corpus == BUILTIN and not _CHECKED.exists():
+        """If the stage `check` is sure to run: the first time, and whenever all stages are forced to."""
+        if self._corpus != BUILTIN or not _CHECKED.exists():
             self._early_check = EarlyCheck()
 
     @cached_property
@@ -121,6 +122,7 @@ class Stages:
         elif status := show_check(self._published):
             return status
         write_text(_CHECKED, _mark())
+        self._is_checked = True
         return 0
 
     def compare_with_published(self) -> int:
@@ -129,11 +131,13 @@ class Stages:
             return 0
         from twinvoice.cli.review import show_agreement
 
-        return show_agreement(self._published, self._report)
+        return show_agreement(self._published, self._report, is_checked=self._is_checked)
 
     def run(self, step: str, name: str) -> int:
         if step == "check":
             return self._check_published()
+        if step == "time" and self._early_check and self._corpus != BUILTIN:
+            self._early_check.stop()  # these times count, and nothing may disturb them
         if step == "corpus":
             self._look_at_corpus()
         elif step == "tables":

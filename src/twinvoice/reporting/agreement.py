@@ -1,12 +1,15 @@
 """Whether another run repeats a report's figures and verdicts."""
 
+import csv
+import io
 from collections.abc import Iterator, Mapping
 from dataclasses import dataclass
+from pathlib import Path
 
 from twinvoice.corpora.manifest import first_few
 from twinvoice.errors import TwinvoiceError
 from twinvoice.reporting.check import Check
-from twinvoice.reporting.differences import keyed
+from twinvoice.reporting.differences import keyed, read_text
 from twinvoice.reporting.recorded_settings import recorded_settings
 from twinvoice.reporting.replanning import planned_jobs
 from twinvoice.reporting.rows import Row
@@ -14,6 +17,7 @@ from twinvoice.studies.planning import plan
 from twinvoice.systems.settings import STUDY_SIZES
 
 DECISIONS = 2  # test segments by which two runs may differ in a cell
+_COMPARED = ("results.csv", "verdicts.csv")
 _ROUNDING = 1.5e-4
 Rows = Mapping[str, Row]  # by their names
 
@@ -70,23 +74,28 @@ def _reasons_for_less(reference: Check, run: Check) -> list[str]:
     return reasons
 
 
-def compare_runs(reference: Check, run: Check) -> Agreement:
-    """Each must first follow from its own scores."""
+def _stored(folder: Path, name: str) -> Rows:
+    rows: list[Row] = list(csv.DictReader(io.StringIO(read_text(folder / name))))
+    return keyed(rows, name)
+
+
+def compare_runs(reference: Check, run: Check, *, is_checked: bool = False) -> Agreement:
+    """Each must first follow from its own scores, unless the reference `is_checked` already."""
     same_audio = (each for each in reference.confirming if each.report.run.corpus.label == run.report.run.corpus.label)
     reference = next(same_audio, reference)
     reference_folder, run_folder = reference.folder, run.folder
     if reference.report.run.corpus.checksum != run.report.run.corpus.checksum:
         raise TwinvoiceError(f"{run_folder} was run on other audio, or other segments, than {reference_folder}")
-    if problems := run.of_results() + reference.of_results():
+    if problems := run.of_results() + ([] if is_checked else reference.of_results()):
         return Agreement(problems, [])
-    old, new = (keyed(each.report.rows["results.csv"], "results.csv") for each in (reference, run))
-    judged, again = (keyed(each.report.rows["verdicts.csv"], "verdicts.csv") for each in (reference, run))
+    old, judged = (_stored(reference_folder, name) for name in _COMPARED)
+    new, again = (keyed(run.report.rows[name], name) for name in _COMPARED)
     problems = [*moved_figures(old, new), *moved_verdicts(judged, again)]
     if jobs := _missing_jobs(reference, run):
         problems.append(f"{run_folder}: lacks {len(jobs)} of the report's jobs: {first_few(jobs)}")
     if not (shared := [key for key in new if key in old]):
         problems.append(f"{run_folder}: has no figure in common with {reference_folder}")
-    equal = sum(new[key]["value"] == old[key]["value"] for key in shared)
+    equal = sum(_number(new[key], "value") == _number(old[key], "value") for key in shared)
     verdicts = sum(key in judged and not row["timed"] for key, row in again.items())
     summary = [
         f"{run_folder} agrees with {reference_folder}: {len(shared)} figures "
