@@ -22,7 +22,7 @@ repro: $(READY)
 	@scripts/twinvoice repro "$(CORPUS)" "$(STUDY)"
 
 test: $(TOOLS)
-	"$(BIN)/pytest" -n auto --dist loadfile
+	"$(BIN)/pytest" -n auto --dist loadfile --no-loadscope-reorder
 
 lint: $(TOOLS)
 	"$(BIN)/ruff" check .

@@ -19,6 +19,18 @@ from twinvoice.locations import PROJECT
 from twinvoice.params import parse_overrides
 from twinvoice.systems.settings import Settings
 
+# These files start first, so that no worker is left with one of them at the end.
+SLOWEST = [
+    *("test_dvc", "test_tables", "test_recorded_speech", "test_recognizer", "test_launching", "test_check"),
+    *("test_publishing", "test_isolation", "test_readings", "test_recognition", "test_sweep", "test_figures"),
+    *("test_own_methods", "test_agreement"),
+]
+
+
+def pytest_collection_modifyitems(items):
+    places = {name: place for place, name in enumerate(SLOWEST)}
+    items.sort(key=lambda item: places.get(item.path.stem, len(places)))
+
 
 @pytest.fixture(scope="session", autouse=True)
 def private_cache(tmp_path_factory):
