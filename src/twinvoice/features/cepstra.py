@@ -1,6 +1,5 @@
 """Mel spectra and their cepstra: MFCC and inverted MFCC."""
 
-import warnings
 from dataclasses import dataclass
 from functools import cache
 from typing import Annotated
@@ -16,12 +15,14 @@ from twinvoice.schema import Positive, Range
 @cache
 def mel_bank(rate: int, size: int, filters: int, top: float, low_hz: float = 0) -> np.ndarray:
     """Bins by filters: triangles of height one, evenly spaced in HTK mels from `low_hz` to `top` of Nyquist."""
-    from librosa.filters import mel
+    # `librosa.filters.mel` gives the same, but its first use compiles for ten seconds.
+    from librosa import fft_frequencies, mel_frequencies
 
     if low_hz >= top * rate / 2:
         raise TwinvoiceError(f"low_hz: {low_hz:g} is above the top of the band, {top * rate / 2:g} Hz")
-    with warnings.catch_warnings(action="ignore"):
-        bank = mel(sr=rate, n_fft=size, n_mels=filters, fmin=low_hz, fmax=top * rate / 2, htk=True, norm=None)
+    bins = fft_frequencies(sr=rate, n_fft=size)
+    corners = mel_frequencies(filters + 2, fmin=low_hz, fmax=top * rate / 2, htk=True)
+    bank = np.array([np.interp(bins, corners[n : n + 3], (0, 1, 0)) for n in range(filters)], np.float32)
     if not bank.any(axis=1).all():
         raise TwinvoiceError(f"filters: {filters} is too many for a {size}-point spectrum")
     return np.ascontiguousarray(bank.T)
