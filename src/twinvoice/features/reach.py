@@ -20,8 +20,10 @@ def _sounds_like_a_line(energies: np.ndarray) -> bool:
         return float(steady), float(peak)
 
     (rumble, bass), (_, vowels) = levels(0, 250), levels(250, 750)
-    (_, upper), (hiss, treble) = levels(2000, 3250), levels(4500, 7000)
-    return bass - rumble < vowels / 10 and (treble < 1.7 * hiss or treble < upper / 50)
+    (_, upper), (hiss, treble), (_, top) = levels(2000, 3250), levels(4500, 7000), levels(6000, 7500)
+    only_hiss = treble < 1.7 * hiss < upper / 3  # in louder noise, any speech has lost its treble
+    falls_away = treble < upper / 50 and top < upper / 1000  # a child at a dull microphone keeps some of the top
+    return bass - rumble < vowels / 10 and (only_hiss or falls_away)
 
 
 @dataclass(frozen=True, kw_only=True)
