@@ -8,21 +8,21 @@ import numpy as np
 
 from twinvoice.corpora.audio import level, resample
 
-_LINE_RATE = 8000
+LINE_RATE = 8000
 
 
 @cache
 def _line_filter() -> np.ndarray:
     from scipy.signal import butter
 
-    return butter(4, (300, 3400), "bandpass", fs=_LINE_RATE, output="sos")
+    return butter(4, (300, 3400), "bandpass", fs=LINE_RATE, output="sos")
 
 
 def _line(signal: np.ndarray, rate: int) -> np.ndarray:
     """300 to 3,400 Hz at 8 kHz, with a peak of 1."""
     from scipy.signal import sosfilt
 
-    line = sosfilt(_line_filter(), resample(signal, rate, _LINE_RATE))
+    line = sosfilt(_line_filter(), resample(signal, rate, LINE_RATE))
     return line / np.abs(line).max()
 
 
@@ -32,7 +32,7 @@ def telephone(signal: np.ndarray, rate: int, _rng: np.random.Generator) -> np.nd
 
     coded = librosa.mu_compress(_line(signal, rate), mu=255, quantize=False)
     line = librosa.mu_expand(np.round(coded * 127) / 127, mu=255, quantize=False)
-    return resample(line.astype(np.float32), _LINE_RATE, rate)
+    return resample(line.astype(np.float32), LINE_RATE, rate)
 
 
 def gsm(signal: np.ndarray, rate: int, _rng: np.random.Generator) -> np.ndarray:
@@ -40,9 +40,9 @@ def gsm(signal: np.ndarray, rate: int, _rng: np.random.Generator) -> np.ndarray:
     import soundfile
 
     line, file = _line(signal, rate) / 2, BytesIO()
-    soundfile.write(file, line, _LINE_RATE, "GSM610", format="WAV")
+    soundfile.write(file, line, LINE_RATE, "GSM610", format="WAV")
     file.seek(0)
-    return resample(soundfile.read(file, len(line), dtype="float32")[0], _LINE_RATE, rate)
+    return resample(soundfile.read(file, len(line), dtype="float32")[0], LINE_RATE, rate)
 
 
 def encode(signal: np.ndarray, rate: int, _rng: np.random.Generator, *, codec: str, bits: int) -> np.ndarray:

@@ -13,7 +13,6 @@ from twinvoice.corpora.takes import Take
 
 Change = Callable[[np.ndarray, int, np.random.Generator], np.ndarray]
 TALKERS = 6  # in babble
-TRAIN_ON_A_LINE = "train_gsm"  # a copy to train on; no test uses it
 
 
 @dataclass(frozen=True)
@@ -38,7 +37,6 @@ class Condition:
 
 CONDITIONS = {
     TRAIN: Condition(TRAIN),
-    TRAIN_ON_A_LINE: Condition(TRAIN, channels.gsm),
     "matched": Condition(TEST),
     "cross_chapter": Condition(CROSS),
     "development": Condition(DEV),

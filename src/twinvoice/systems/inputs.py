@@ -5,7 +5,8 @@ from typing import Self
 
 import numpy as np
 
-from twinvoice.corpora.audio import resample
+from twinvoice.corpora.audio import level, resample
+from twinvoice.corpora.channels import LINE_RATE, gsm
 from twinvoice.features.framing import FrontEnd
 from twinvoice.features.speech import STEPS_PER_SECOND, near_speech, speech_mask
 from twinvoice.systems.embeddings import Embedding, TrainingClip
@@ -18,9 +19,8 @@ _LEAST_SPEECH_SECONDS = 0.3  # a clip in which less speech is found is used whol
 class Sound:
     """The samples of one segment. Front ends that share it also share its resampling and speech detection."""
 
-    def __init__(self, signal: np.ndarray, rate: int) -> None:
-        self.rate, self._signals = rate, {rate: signal}
-        self._speech: np.ndarray | None = None
+    def __init__(self, signal: np.ndarray, rate: int, speech: np.ndarray | None = None) -> None:
+        self.rate, self._signals, self._speech = rate, {rate: signal}, speech
 
     def at(self, rate: int) -> np.ndarray:
         if rate not in self._signals:
@@ -33,6 +33,10 @@ class Sound:
         if self._speech is None:  # before Python 3.12, threads take turns in a cached_property
             self._speech = speech_mask(self._signals[self.rate], self.rate)
         return self._speech
+
+    def on_a_line(self) -> "Sound":
+        """The same speech through a mobile telephone."""
+        return Sound(level(gsm(self.at(LINE_RATE), LINE_RATE, np.random.default_rng(0))), LINE_RATE, self.speech)
 
     def quietest(self, frames_per_second: float, count: int) -> np.ndarray:
         """For each of `count` frames, whether it is among the tenth with the least energy."""

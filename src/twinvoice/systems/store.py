@@ -16,7 +16,7 @@ from pathlib import Path
 import numpy as np
 
 from twinvoice.cache import DiskCache, MemoryCache
-from twinvoice.corpora.conditions import CONDITIONS, TALKERS, TRAIN_ON_A_LINE
+from twinvoice.corpora.conditions import CONDITIONS, TALKERS
 from twinvoice.corpora.folds import Clip, Fold, make_folds, whole_segments
 from twinvoice.corpora.manifest import TRAIN
 from twinvoice.corpora.segmentation import Corpus
@@ -130,7 +130,7 @@ class FeatureStore:
                 return _pack([described.item(clip) for clip in _cut(frames, whole_segments(speech.take.count))])
             items, line = [], frames
             if described.embedding.trains_on_a_line:
-                line = self._load(described.without_embedding(), self._speech(speech.speaker, TRAIN_ON_A_LINE))
+                line = _pack([described.frames(sound.on_a_line()) for sound in speech.sounds()])
             for span, trained in self._slots[speech.speaker]:
                 (clip,), salt = _cut(frames, [span]), zlib.crc32(f"{speech.take.checksum}{span}".encode())
                 items.append(
