@@ -79,15 +79,26 @@ features:
     rate: 8000
     filters: 48
     frame_ms: 32
+    hop_ms: 16
     low_hz: 290
     top: 0.85
+    cepstra: 0
+    silence: trimmed
+  low_spectra:
+    kind: mfcc
+    rate: 8000
+    filters: 48
+    frame_ms: 32
+    hop_ms: 16
+    top: 0.93
     cepstra: 0
     silence: trimmed
   middle_spectra:
     kind: mfcc
     rate: 11025
-    filters: 56
-    frame_ms: 32
+    filters: 80
+    frame_ms: 46
+    hop_ms: 16
     top: 0.93
     cepstra: 0
     silence: trimmed
@@ -96,6 +107,7 @@ features:
     rate: 16000
     filters: 64
     frame_ms: 32
+    hop_ms: 16
     top: 0.875
     cepstra: 0
     silence: trimmed
@@ -128,6 +140,7 @@ embeddings:
     features: line_spectra
     cepstra: 32
     deltas: 16
+    apart: true
     loudness: 2
     mean_weight: 0.9
     ridge: 0.3
@@ -135,11 +148,24 @@ embeddings:
     margin_db: 3
     line: true
     voices: 4
+  low_covariance:
+    kind: log_covariance
+    features: low_spectra
+    cepstra: 32
+    deltas: 16
+    apart: true
+    loudness: 2
+    mean_weight: 0.9
+    ridge: 0.3
+    copies: 3
+    margin_db: -3
+    voices: 4
   middle_covariance:
     kind: log_covariance
     features: middle_spectra
-    cepstra: 32
-    deltas: 16
+    cepstra: 36
+    deltas: 14
+    apart: true
     loudness: 2
     mean_weight: 0.9
     ridge: 0.3
@@ -150,7 +176,8 @@ embeddings:
     kind: log_covariance
     features: mel_spectra
     cepstra: 32
-    deltas: 16
+    deltas: 20
+    apart: true
     loudness: 2
     mean_weight: 0.9
     ridge: 0.3
@@ -238,22 +265,40 @@ systems:
         kind: matched_cosine
         input: line_covariance
         projection: {kind: wccn, shrinkage: 0.35, between: 0.2, few: 3}
-        gain: 0.755
+        gain: 0.765
+        in_noise: 0.78
+        in_din: 0.9
+        in_crowd: 1.03
+      low:
+        weight: 1.5
+        needs_hz: 3750
+        kind: matched_cosine
+        input: low_covariance
+        projection: {kind: wccn, shrinkage: 0.35, between: 0.2, few: 3}
+        gain: 0.83
+        in_noise: 0.78
+        in_din: 0.9
+        in_crowd: 1.03
       middle:
-        weight: 1
+        weight: 6
         needs_hz: 5000
         kind: matched_cosine
         input: middle_covariance
         projection: {kind: wccn, shrinkage: 0.35, between: 0.15, few: 5}
-        gain: 0.92
+        gain: 0.865
+        in_din: 0.9
+        in_crowd: 1.03
       mel:
-        weight: 3
+        weight: 10
         needs_hz: 6500
         kind: matched_cosine
         input: mel_covariance
         projection: {kind: wccn, shrinkage: 0.35, between: 0.15, few: 5}
+        in_din: 0.9
+        in_crowd: 1.03
       gmm:
-        weight: 0.28
+        weight: 1.5
+        fade: 0.75
         needs_hz: 6500
         limit: 1.5
         kind: gmm
@@ -316,6 +361,7 @@ ablations:
   best:
     wide_band_only:
       parts.line.weight: 0
+      parts.low.weight: 0
       parts.middle.weight: 0
       parts.gmm.weight: 0
     no_GMM: {parts.gmm.weight: 0}

@@ -71,6 +71,7 @@ def test_arrays_that_do_not_fit_the_recipe_are_refused(tmp_path, system):
     [
         lambda header: header["speakers"].pop(),
         lambda header: header["bands"].clear(),
+        lambda header: header["bands"].pop(),
         lambda header: header["bands"][0]["thresholds"].clear(),
         lambda header: header["bands"][0]["recipe"].update(weights=[0]),
         lambda header: header["bands"][0]["recipe"]["chains"][0].pop("projection"),

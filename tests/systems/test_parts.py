@@ -9,7 +9,7 @@ from sklearn.svm import SVC
 from twinvoice import RVC, TwinSVC, TwinvoiceError
 from twinvoice.systems.embeddings import MixtureMoments
 from twinvoice.systems.frame_back_ends import Codebook, KlDivergence
-from twinvoice.systems.log_covariance import LogCovariance, _liftered_basis
+from twinvoice.systems.log_covariance import LogCovariance, _basis
 from twinvoice.systems.model import against_cohort
 from twinvoice.systems.projections import Whiten
 from twinvoice.systems.recipes import from_recipe, to_recipe
@@ -27,8 +27,16 @@ def test_eq_7_begins_with_the_mean_frame_and_one_component_is_the_variance():
 def test_log_covariance_ignores_a_fixed_channel_and_keeps_matrix_distances():
     embed, other = LogCovariance(cepstra=8), FRAMES * np.linspace(1, 3, 20, dtype=np.float32)
     np.testing.assert_allclose(embed(FRAMES + FRAMES[0])[8:], embed(FRAMES)[8:], atol=1e-4)
-    a, b = (logm(np.cov((x @ _liftered_basis(20, 8)).T, bias=True) + 0.1 * np.eye(8)) for x in (FRAMES, other))
+    a, b = (logm(np.cov((x @ _basis(20, 8, 0)).T, bias=True) + 0.1 * np.eye(8)) for x in (FRAMES, other))
     assert np.linalg.norm((embed(FRAMES) - embed(other))[8:]) == pytest.approx(np.linalg.norm(a - b), rel=1e-3)
+
+
+def test_deltas_apart_have_a_covariance_of_their_own():
+    vector, cepstra = LogCovariance(cepstra=8, deltas=3, apart=True)(FRAMES), FRAMES @ _basis(20, 8, 0)
+    np.testing.assert_allclose(vector[:-6], LogCovariance(cepstra=8)(FRAMES), atol=1e-5)
+    padded = np.pad(cepstra[:, :3], ((2, 2), (0, 0)), "edge")
+    expected = logm(np.cov((padded[4:] - padded[:-4]).T, bias=True) + 0.1 * np.eye(3))
+    assert np.linalg.norm(vector[-6:]) == pytest.approx(np.linalg.norm(expected), rel=1e-3)
 
 
 def test_wccn_whitens_the_scatter_within_speakers():

@@ -45,7 +45,7 @@ def test_files_of_format_1_still_open_and_give_the_same_scores(tmp_path):
     expected = json.loads((FORMATS / "expected.json").read_text())
     t = np.arange(32000) / 16000
     path = write(tmp_path / "a.wav", 0.3 * np.sin(2 * np.pi * 1900 * t * t) * np.sin(9 * t), subtype="PCM_U8")
-    for name in "best", "twsvm", "gmm":
+    for name in "best", "twsvm", "gmm", "bands":
         assert Recognizer.load(FORMATS / f"model-1-{name}.npz").scores(path) == pytest.approx(
             expected[name], rel=0.02, abs=0.02
         )
@@ -91,7 +91,7 @@ def test_real_speakers_are_known_and_strangers_are_not_in_any_format(six, tmp_pa
         scores = model.scores(path)
         assert speaker in (None, max(scores, key=scores.get))
         mistakes += model.identify(path).speaker != speaker
-    assert mistakes <= (2 if soundfile.info(path).samplerate == 8000 else 1)  # the telephone's band tells less
+    assert mistakes <= (2 if soundfile.info(path).samplerate == 8000 else 1)  # the narrow bands tell less
 
 
 def test_short_recordings_have_a_threshold_of_their_own(six, tmp_path):

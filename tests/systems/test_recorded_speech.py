@@ -11,7 +11,7 @@ import twinvoice
 from tests.helpers import noise, write
 from twinvoice import Recognizer, TwinvoiceError
 from twinvoice.corpora import channels
-from twinvoice.corpora.audio import inspect, read_sound
+from twinvoice.corpora.audio import inspect, read_sound, resample
 from twinvoice.corpora.manifest import Recording
 from twinvoice.params import load_params
 from twinvoice.systems import model
@@ -23,6 +23,7 @@ WAYS = {
     "telephone": channels.telephone,
     "gsm": channels.gsm,
     "mp3": lambda *given: channels.encode(*given, codec="libmp3lame", bits=24000),
+    "babble": lambda x, rate, rng: channels.babble(x, [x[::-1]] * 6, rng, 10),
     "noise": lambda *given: channels.white_noise(*given, snr_db=10),
     "pauses": lambda *given: channels.pause(*given, seconds=12),
 }
@@ -71,7 +72,9 @@ def test_one_odd_enrolment_draws_nobody_who_is_recorded_alike(real_speech, tmp_p
     recognizer = Recognizer.load(tmp_path / "model.npz")
     right, wrong, strangers = answers(recognizer, real_speech, way, tmp_path)
     assert right >= 4 and wrong == 0 and strangers <= 3
-    assert np.flatnonzero(recognizer.bands[0].handicaps).tolist() == ([1] if way == "gsm" else [])  # "1089" sorts first
+    handicapped = [recognizer.speakers[number] for number in np.flatnonzero(recognizer.bands[0].handicaps)]
+    assert handicapped == (NAMES[:1] if way in ("gsm", "mp3") else [])
+    assert (len(recognizer.bands[0].system.chains) == 1) == (way == "gsm")  # a telephone has no bass for `low`
 
 
 def test_the_shared_examples_are_named(clean, inputs):
@@ -114,12 +117,39 @@ def test_a_part_has_no_say_on_a_clip_that_lacks_its_band(clean, real_speech):
     narrow = channels.telephone(wide, 16000, None)
     np.testing.assert_allclose(scores(band.system, narrow), scores(line_alone, narrow), rtol=1e-6)
     assert not np.allclose(scores(band.system, wide), scores(line_alone, wide), atol=0.01)
+    with_bass, two = resample(resample(wide, 16000, 8000), 8000, 16000), band.system.within(4000)
+    np.testing.assert_allclose(scores(band.system, with_bass), scores(two, with_bass), rtol=1e-6)
+    assert not np.allclose(scores(two, with_bass), scores(line_alone, with_bass), atol=0.01)
+
+
+@pytest.mark.parametrize(("way", "share"), [("clean", "clean"), ("noise", "noisy"), ("babble", "crowded")])
+def test_surroundings_are_told_apart(settings, real_speech, tmp_path, way, share):
+    described = settings.catalogue.input("mel_covariance")
+    longest = [max(real_speech[name]["train"], key=lambda path: path.stat().st_size) for name in NAMES]
+    signals = [soundfile.read(recorded(path, way, tmp_path / "a.wav", 6), dtype="float32")[0] for path in longest]
+    vectors = np.vstack([described.item(described.frames(Sound(signal, 16000))) for signal in signals])
+    assert getattr(described.embedding.surroundings(vectors), share).mean() > 0.7
+
+
+def test_a_fading_part_loses_that_share_of_its_say_in_noise(clean, real_speech):
+    (band,), wide = clean.bands, soundfile.read(real_speech["237"]["train"][0], dtype="float32")[0]
+    sound = Sound(channels.white_noise(wide, 16000, np.random.default_rng(0), snr_db=5), 16000)
+
+    def scores(fade):
+        system = replace(band.system, chains=(*band.system.chains[:-1], replace(band.system.chains[-1], fade=fade)))
+        return model.scorer(system, band.state)(lambda each: [each.item(each.frames(sound))])
+
+    say = scores(0) - scores(1)
+    assert say.max() == 0 and say.min() < -0.01
+    np.testing.assert_allclose(scores(0.75) - scores(1), say / 4, atol=1e-6)
 
 
 def test_a_lower_rate_drops_the_parts_that_need_more(settings):
     best = settings.catalogue.system("best")
+    parts = list(load_params()["systems"]["best"]["parts"])
     kept = {rate: [chain.name for chain in best.at_rate(rate).chains] for rate in (8000, 11025, 16000)}
-    assert kept == {8000: ["line"], 11025: ["line", "middle"], 16000: list(load_params()["systems"]["best"]["parts"])}
+    assert kept == {8000: parts[:2], 11025: parts[:3], 16000: parts}
+    assert parts[:3] == ["line", "low", "middle"]
 
 
 def test_the_rival_keeps_the_highest_score_and_lowers_the_rest():

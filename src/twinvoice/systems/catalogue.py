@@ -33,6 +33,7 @@ class _Share:
     weight: Annotated[float, Range(0, 1e6)] = 1.0
     needs_hz: Annotated[float, Range(0, 8000)] = 0.0
     limit: Positive | None = None
+    fade: Annotated[float, Range(0, 1)] = 0.0
 
 
 def _split(entry: Section, *keys: str) -> tuple[Section, Section]:
@@ -113,7 +114,7 @@ class Catalogue:
         chains = []
         for name, part in entries.items():
             place = inside(where, f"parts.{name}") if name else where
-            stated, own = _split(part, "weight", "needs_hz", "limit")
+            stated, own = _split(part, "weight", "needs_hz", "limit", "fade")
             if (share := build(_Share, stated, place)).weight:
                 chains.append(replace(self._chain(own, place), name=name, **asdict(share)))
         if not chains:

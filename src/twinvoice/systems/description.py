@@ -43,6 +43,7 @@ class Chain:
     weight: float = 1.0
     needs_hz: float = 0.0  # it has no say on a clip whose sound stops lower
     limit: float | None = None  # if set, its scores are measured from a clip's highest, and fall no more than this
+    fade: float = 0.0  # the share of its scores that is lost on a clip in noise or in a crowd
 
     @classmethod
     def of(cls, parts: Mapping[Role, Part], grid: tuple[Axis, ...] = ()) -> Self:
@@ -181,9 +182,12 @@ class System:
         """The system at one point of its grid."""
         return replace(self, chains=tuple(chain.at(choice) for chain in self.chains))
 
+    def within(self, hertz: float) -> Self:
+        """Without the chains that need a wider band, unless that is all of them."""
+        return replace(self, chains=tuple(chain for chain in self.chains if chain.needs_hz <= hertz) or self.chains)
+
     def at_rate(self, rate: int) -> Self:
-        """Without the chains that need more than this rate holds, unless that is all of them."""
-        kept = [chain for chain in self.chains if chain.needs_hz <= rate / 2] or self.chains
+        kept = self.within(rate / 2).chains
         return replace(self, chains=tuple(replace(chain, input=chain.input.at_rate(rate)) for chain in kept))
 
     def for_group(self, speakers: int) -> Self:

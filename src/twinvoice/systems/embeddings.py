@@ -8,6 +8,7 @@ import numpy as np
 from twinvoice.features.framing import FrontEnd
 from twinvoice.parts import Part
 from twinvoice.schema import Range, Seconds, Seed
+from twinvoice.systems.surroundings import Surroundings
 
 _CLEAR = 100.0
 
@@ -28,7 +29,7 @@ class TrainingRows:
     labels: np.ndarray  # from `speakers` up, made-up voices
     speakers: int
     typical: np.ndarray  # for each row, its weight in the mean of its speaker's clean speech
-    clarity: np.ndarray
+    heard: Surroundings
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -48,9 +49,10 @@ class Embedding(Part):
         """For each of a clip's training rows, how far it stands for the speaker's clean speech."""
         return np.ones(rows, np.float32)
 
-    def clarity(self, vectors: np.ndarray) -> np.ndarray:
-        """For each vector, how far its speech stands out of noise. An embedding that cannot tell takes it for clean."""
-        return np.full(len(vectors), _CLEAR)
+    def surroundings(self, vectors: np.ndarray) -> Surroundings:
+        """An embedding that cannot tell takes all speech for clean."""
+        clear = np.full(len(vectors), _CLEAR)
+        return Surroundings(clear, clear)
 
     def __call__(self, frames: np.ndarray, frames_per_second: float = 100) -> np.ndarray:
         raise NotImplementedError

@@ -4,6 +4,9 @@ import logging
 from dataclasses import replace
 from os import PathLike
 from pathlib import Path
+from statistics import median_high
+
+import numpy as np
 
 from twinvoice.corpora.audio import MIN_RATE, true_rate
 from twinvoice.corpora.manifest import TRAIN, Recording, first_few
@@ -26,16 +29,25 @@ _log = logging.getLogger("twinvoice")
 
 MIN_SECONDS = 10.0  # of each speaker
 _CALIBRATED_SHARES = (1 / 3, 1)  # of a test segment; short recordings score lower and need a threshold to match
+_WIDE_RATE = 16000  # sound that fills this is not narrow
 _HANDICAP = 0.35  # of the way from the threshold up to a speaker's usual score
 
 
-def _on_a_line_of_their_own(groups: dict[str, list[Recording]]) -> list[bool]:
-    """Those who were enrolled by telephone, if the others mostly were not.
+def _narrower_than_most(groups: dict[str, list[Recording]]) -> list[bool]:
+    """Those who were enrolled by telephone or from a low-rate MP3, if the others mostly were not.
 
-    Such a voice comes with a codec that the others' lack, and would draw strangers who call over the same one.
+    Such a voice comes with a codec that the others' lack, and would draw strangers who use the same one.
     """
-    narrow = [true_rate(group) == MIN_RATE for group in groups.values()]
-    return narrow if 2 * sum(narrow) <= len(narrow) else []
+    rates = [min(true_rate(group), _WIDE_RATE) for group in groups.values()]
+    return [rate < median_high(rates) for rate in rates]
+
+
+def _in_everyones_band(system: System, store: FeatureStore) -> System:
+    """At the lowest rate, one speaker who came by telephone leaves the others no use for their bass."""
+    if store.corpus.rate > MIN_RATE or not (reach := system.reach):
+        return system
+    usual = [np.median(np.concatenate(store.segments(reach, speaker, TRAIN))) for speaker in store.present(TRAIN)]
+    return system.within(float(min(usual)))
 
 
 def _band(name: str, system: System, groups: dict[str, list[Recording]], plan: Segmentation, folds: int) -> Band:
@@ -46,6 +58,7 @@ def _band(name: str, system: System, groups: dict[str, list[Recording]], plan: S
     store, everyone = FeatureStore(Corpus(tuple(speakers), plan.test_seconds), folds), range(len(groups))
     system = system.at_rate(plan.rate)
     store.prepare(system.inputs, [TRAIN], everyone)
+    system = _in_everyones_band(system, store)
     system = system.at(training.choose(system, store, everyone))
     state = training.fit(system, store, everyone)
     training.refuse_guessing(name, system, state, len(groups))
@@ -58,7 +71,7 @@ def _band(name: str, system: System, groups: dict[str, list[Recording]], plan: S
         f"of impostors accepted, {full.enrolled_missed:.1%} of enrolled speech missed"
     )
     thresholds = [(seconds, each.threshold) for seconds, each in zip(lengths, calibrations, strict=True)]
-    handicaps = tuple(_HANDICAP * full.headroom * narrow for narrow in _on_a_line_of_their_own(groups))
+    handicaps = tuple(_HANDICAP * full.headroom * narrow for narrow in _narrower_than_most(groups))
     return Band(system, plan.rate, state, thresholds, handicaps if any(handicaps) else ())
 
 
@@ -111,9 +124,10 @@ def enroll(
     _log.info(describe(recordings))
     groups = _enough_speech(Path(corpus), _spoken(recordings), loaded.corpus.drop_short)
     chosen, plan = chosen.for_group(len(groups)), loaded.segmentation
-    recorded, narrowest = min((true_rate(group), name) for name, group in groups.items())
+    true_rates = {name: true_rate(group) for name, group in groups.items()}
+    recorded, narrowest = min((rate, name) for name, rate in true_rates.items())
     wanted = min(plan.rate, max(each.front_end.rate for each in chosen.inputs))
-    if recorded < min(wanted, max(true_rate(group) for group in groups.values())):
+    if recorded < min(wanted, max(true_rates.values())):
         _log.info("Everyone is enrolled at %d Hz, since the sound of %r reaches no higher", recorded, narrowest)
     rates = sorted({min(wanted, recorded), MIN_RATE}, reverse=True)
     if chosen.at_rate(rates[0]).reach:

@@ -11,6 +11,7 @@ from twinvoice.features.framing import cosine_basis
 from twinvoice.schema import Positive, Range, Seconds, Seed
 from twinvoice.systems.degrading import Degrader, warp
 from twinvoice.systems.embeddings import Embedding, TrainingClip
+from twinvoice.systems.surroundings import Surroundings
 
 _WARP_STEP = 0.035  # of the spectrum's width
 _BROAD = 8  # cepstra that hold the broad shape of a spectrum
@@ -19,9 +20,29 @@ _REACH = 2  # frames on either side of a delta
 
 
 @cache
-def _liftered_basis(bands: int, cepstra: int) -> np.ndarray:
-    """Cosines weighted so that all cepstra of speech have variances of a like size."""
-    return cosine_basis(bands, cepstra) * (np.arange(1, cepstra + 1, dtype=np.float32) / 12) ** 0.7
+def _basis(bands: int, cepstra: int, loudness: float) -> np.ndarray:
+    """Cosines weighted so that all cepstra of speech have variances of a like size; then, if it counts, the level."""
+    cosines = cosine_basis(bands, cepstra) * (np.arange(1, cepstra + 1, dtype=np.float32) / 12) ** 0.7
+    return np.column_stack([cosines, np.full(bands, loudness / bands, np.float32)]) if loudness else cosines
+
+
+def _mean(values: np.ndarray) -> np.ndarray:
+    """As a product, which for so few rows is several times faster than `mean`."""
+    return np.full(len(values), 1 / len(values), values.dtype) @ values
+
+
+def _covariance(values: np.ndarray) -> np.ndarray:
+    centred = values - _mean(values)
+    return centred.T @ centred / len(values)
+
+
+def _logarithms(matrices: np.ndarray, ridge: float) -> np.ndarray:
+    """The upper triangle of each matrix's logarithm."""
+    values, axes = np.linalg.eigh(matrices)
+    logs = (axes * np.log(np.maximum(values, 0) + ridge)[:, None]) @ axes.swapaxes(1, 2)
+    rows, columns = np.triu_indices(logs.shape[1])
+    # Off the diagonal one entry stands for two, which keeps distances those between the matrices.
+    return logs[:, rows, columns] * np.where(rows == columns, 1, np.sqrt(2))
 
 
 def _windows(frames: np.ndarray, count: int) -> list[np.ndarray]:
@@ -33,7 +54,8 @@ class LogCovariance(Embedding):
     """The mean of the cepstra and the matrix logarithm of their covariance, from log spectra.
 
     A fixed channel shifts the mean and leaves the covariance alone. The covariance also takes in how the first
-    `deltas` cepstra change, and the frame's level times `loudness`.
+    `deltas` cepstra change, and the frame's level times `loudness`. With `apart`, the deltas have a covariance of
+    their own, which tells as much in far fewer values.
 
     Training rows are the clip's windows; then `copies` of them, degraded at random; then, with `line`, the same
     windows through a mobile telephone; and last `voices` warped ones.
@@ -41,6 +63,7 @@ class LogCovariance(Embedding):
 
     cepstra: Annotated[int, Range(0, 256)] = 40
     deltas: Annotated[int, Range(0, 256)] = 0
+    apart: bool = False
     loudness: Annotated[float, Range(0, 1e3)] = 0.0
     mean_weight: Annotated[float, Range(0, 1e3)] = 0.4
     ridge: Positive = 0.1
@@ -64,37 +87,38 @@ class LogCovariance(Embedding):
         kinds = [1.0, *[0.0] * self.copies, *([_LINE_WEIGHT] if self.line else [])]
         return np.append(np.repeat(kinds, (rows - self.voices) // len(kinds)), np.zeros(self.voices))
 
-    def clarity(self, vectors: np.ndarray) -> np.ndarray:
-        """About the mean log variance of the first cepstra: steady noise fills in a spectrum, and stills its shape."""
-        # A vector is c means, and then the upper triangle of a matrix that is `size` wide.
-        sizes = {c: c + min(self.deltas, c) + bool(self.loudness) for c in range(1, self.cepstra + 1)}
-        cepstra = next(c for c, size in sizes.items() if c + size * (size + 1) // 2 == vectors.shape[1])
-        rows, columns = np.triu_indices(sizes[cepstra])
-        return vectors[:, cepstra + np.flatnonzero((rows == columns) & (rows < _BROAD))].mean(axis=1)
+    def _sizes(self, cepstra: int) -> list[int]:
+        """Of the covariance matrices."""
+        static, deltas = cepstra + bool(self.loudness), min(self.deltas, cepstra)
+        return [static, deltas] if self.apart and deltas else [static + deltas]
 
-    def _moments(self, spectra: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
+    def surroundings(self, vectors: np.ndarray) -> Surroundings:
+        # A vector is the means, and then each matrix's upper triangle. A narrow front end gives fewer cepstra.
+        lengths = {c + sum(n * (n + 1) // 2 for n in self._sizes(c)): c for c in range(1, self.cepstra + 1)}
+        cepstra = lengths[vectors.shape[1]]
+        rows, columns = np.triu_indices(self._sizes(cepstra)[0])
+        variances = vectors[:, cepstra + np.flatnonzero(rows == columns)]
+        swing = variances[:, -1] if self.loudness else super().surroundings(vectors).swing
+        return Surroundings(variances[:, :_BROAD].mean(axis=1), swing)
+
+    def _moments(self, spectra: np.ndarray) -> list[np.ndarray]:
+        """The mean of the cepstra, and then each covariance."""
         if not self.cepstra:
             raise TwinvoiceError("cepstra must be at least 1 for the log_covariance embedding")
-        cepstra = spectra @ _liftered_basis(spectra.shape[1], min(self.cepstra, spectra.shape[1] - 1))
-        columns = [cepstra]
-        if self.deltas:
-            padded = cepstra[:, : self.deltas].take(np.arange(-_REACH, len(cepstra) + _REACH), axis=0, mode="clip")
-            columns.append(padded[2 * _REACH :] - padded[: -2 * _REACH])
-        if self.loudness:
-            columns.append(spectra @ np.full((spectra.shape[1], 1), self.loudness / spectra.shape[1], np.float32))
-        values = np.hstack(columns)
-        mean = values.mean(axis=0)
-        values -= mean
-        return mean[: cepstra.shape[1]], values.T @ values / len(values)
+        cepstra = min(self.cepstra, spectra.shape[1] - 1)
+        static = spectra @ _basis(spectra.shape[1], cepstra, self.loudness)
+        steps = np.arange(-_REACH, len(static) + _REACH)
+        padded = static[:, : min(self.deltas, cepstra)].take(steps, axis=0, mode="clip")
+        deltas = padded[2 * _REACH :] - padded[: -2 * _REACH]
+        mean = _mean(static)[:cepstra]
+        if len(self._sizes(cepstra)) == 2:
+            return [mean, _covariance(static), _covariance(deltas)]
+        return [mean, _covariance(np.hstack([static[:, :cepstra], deltas, static[:, cepstra:]]))]
 
     def _vectors(self, clips: list[np.ndarray]) -> np.ndarray:
-        means, covariances = zip(*map(self._moments, clips), strict=True)
-        values, axes = np.linalg.eigh(np.array(covariances))
-        logs = (axes * np.log(np.maximum(values, 0) + self.ridge)[:, None]) @ axes.swapaxes(1, 2)
-        rows, columns = np.triu_indices(logs.shape[1])
-        # Off the diagonal one entry stands for two, which keeps distances those between the matrices.
-        halved = logs[:, rows, columns] * np.where(rows == columns, 1, np.sqrt(2))
-        return np.hstack([self.mean_weight * np.array(means), halved]).astype(np.float32)
+        means, *covariances = map(np.array, zip(*map(self._moments, clips), strict=True))
+        logs = [_logarithms(matrices, self.ridge) for matrices in covariances]
+        return np.hstack([self.mean_weight * means, *logs], dtype=np.float32)
 
     def __call__(self, frames: np.ndarray, frames_per_second: float = 100) -> np.ndarray:
         return self._vectors([frames])[0]

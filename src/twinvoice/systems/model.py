@@ -2,7 +2,7 @@
 
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass
-from functools import partial
+from functools import cache, partial
 
 import numpy as np
 
@@ -43,7 +43,8 @@ def _training_rows(described: SystemInput, speakers: Sequence[TrainingSpeech]) -
             labels += [number] * (len(item) - voices) + list(made_up)
             typical.append(embedding.typical(len(item)))
     vectors = np.concatenate(rows)
-    return TrainingRows(vectors, np.array(labels), len(speakers), np.concatenate(typical), embedding.clarity(vectors))
+    heard = embedding.surroundings(vectors)
+    return TrainingRows(vectors, np.array(labels), len(speakers), np.concatenate(typical), heard)
 
 
 def _fit_chain(chain: Chain, speakers: Sequence[TrainingSpeech]) -> Arrays:
@@ -77,7 +78,7 @@ def _chain_scorer(chain: Chain, state: Arrays) -> Scorer:
     def score_vectors(load: Loader) -> np.ndarray:
         assert projection and embedding
         X = np.concatenate(load(chain.input))
-        return back_end.judge(state, projection.apply(learned, X), embedding.clarity(X))
+        return back_end.judge(state, projection.apply(learned, X), embedding.surroundings(X))
 
     return score_vectors
 
@@ -88,12 +89,24 @@ def _vote(chain: Chain, scores: np.ndarray) -> np.ndarray:
     return np.maximum(scores - scores.max(axis=1, keepdims=True), -chain.limit)
 
 
+def _unclean(system: System, load: Loader) -> np.ndarray | float:
+    """For each clip, how far it is in noise or in a crowd, to the chain with the widest band that can tell."""
+    for chain in sorted(system.chains, key=lambda chain: -chain.needs_hz):
+        if chain.input.embedding:
+            return 1 - chain.input.embedding.surroundings(np.concatenate(load(chain.input))).clean[:, None]
+    return 0.0
+
+
 def scorer(system: System, state: Arrays) -> Scorer:
     scorers = [_chain_scorer(chain, unnest(str(number), state)) for number, chain in enumerate(system.chains)]
     weights, needs = np.array([(chain.weight, chain.needs_hz) for chain in system.chains]).T
 
     def score(load: Loader) -> np.ndarray:
+        load = cache(load)
         votes = np.array([_vote(chain, own(load)) for chain, own in zip(system.chains, scorers, strict=True)])
+        for vote, chain in zip(votes, system.chains, strict=True):
+            if chain.fade:
+                vote *= 1 - chain.fade * _unclean(system, load)
         if not system.reach:
             return np.average(votes, 0, weights)
         reaches = np.maximum([frames.min() for frames in load(system.reach)], needs.min())

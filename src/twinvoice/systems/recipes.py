@@ -37,7 +37,7 @@ def to_recipe(system: System) -> Section:
         values: dict[str, object] = {role: kinds.to_record(part) for role, part in chain.parts.items()}
         if chain.grid:
             values |= {"name": chain.name, "grid": [asdict(axis) for axis in chain.grid]}
-        return values | {key: value for key in ("needs_hz", "limit") if (value := getattr(chain, key))}
+        return values | {key: value for key in ("needs_hz", "limit", "fade") if (value := getattr(chain, key))}
 
     weights = [chain.weight for chain in system.chains]
     return asdict(_Recipe(system.normalise, system.crowd, weights, [record(chain) for chain in system.chains]))
@@ -59,6 +59,7 @@ def from_recipe(recipe: object, *, trusted: bool = False) -> System:
             weight=weight,
             needs_hz=checked(float, values.get("needs_hz", 0.0), "needs_hz"),
             limit=checked(float, values["limit"], "limit") if "limit" in values else None,
+            fade=checked(float, values.get("fade", 0.0), "fade"),
         )
 
     stored = build(_Recipe, recipe, "recipe")

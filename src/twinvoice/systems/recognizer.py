@@ -9,7 +9,7 @@ from pathlib import Path
 
 import numpy as np
 
-from twinvoice.corpora.audio import inspect, true_rate
+from twinvoice.corpora.audio import MIN_RATE, inspect, true_rate
 from twinvoice.corpora.manifest import Pcm, Recording, speaker_name
 from twinvoice.corpora.takes import Take
 from twinvoice.errors import TwinvoiceError
@@ -114,7 +114,8 @@ class Recognizer:
             raise TwinvoiceError(
                 f"{path}: too short, with {recording.sound_seconds:.2f} s of sound; {MIN_SECONDS:g} s is the least"
             )
-        band = next((band for band in self.bands if band.rate <= true_rate([recording])), self.bands[-1])
+        rate = true_rate([recording])
+        band = next((band for band in self.bands if band.rate <= rate), self.bands[-1])
         shortened, speaks = without_pauses(recording)
         recording = shortened if speaks else recording
         least = ceil(recording.seconds / (1.25 * self.segment_seconds))
@@ -169,6 +170,6 @@ class Recognizer:
                 thresholds = [(seconds, value) for seconds, value in stored.thresholds]
                 bands.append(Band(system, stored.rate, unnest(f"band{number}", arrays), thresholds, stored.handicaps))
                 bands[-1].check(len(header.speakers))
-            if not bands:
-                raise ValueError("it holds no system")
+            if not bands or (bands[-1].rate > MIN_RATE and not bands[-1].system.reach):
+                raise ValueError(f"it has no model for {MIN_RATE} Hz")
             return cls(header.system, header.speakers, bands, header.seconds)

@@ -14,6 +14,7 @@ from twinvoice.schema import Count, Positive, Range
 from twinvoice.storage import Arrays
 from twinvoice.systems.embeddings import TrainingRows
 from twinvoice.systems.projections import class_means
+from twinvoice.systems.surroundings import Surroundings
 
 if TYPE_CHECKING:
     from twinvoice.models.rvm import RVC
@@ -56,8 +57,8 @@ class VectorBackEnd(Part):
         X, labels = self.training_rows(rows.vectors, rows.labels, rows.speakers)
         return self.fit(project(X), labels)
 
-    def judge(self, state: Arrays, X: np.ndarray, clarity: np.ndarray) -> np.ndarray:
-        """`score`, unless a back end heeds each row's `Embedding.clarity`."""
+    def judge(self, state: Arrays, X: np.ndarray, heard: Surroundings) -> np.ndarray:
+        """`score`, unless a back end heeds what each row was heard in."""
         return self.score(state, X)
 
     def why_flat(self) -> str:
@@ -78,17 +79,19 @@ class Cosine(VectorBackEnd):
     def training_rows(self, X: np.ndarray, labels: np.ndarray, speakers: int) -> tuple[np.ndarray, np.ndarray]:
         unseen = np.flatnonzero(labels >= speakers)
         unseen = unseen[:: len(unseen) // 256 + 1]
-        return np.vstack([class_means(X, labels)[:speakers], X[unseen]]), np.r_[
-            :speakers, np.full(len(unseen), _NOBODY)
-        ]
+        real = labels < speakers
+        rows = np.vstack([class_means(X[real], labels[real]), X[unseen]])
+        return rows, np.r_[:speakers, np.full(len(unseen), _NOBODY)]
+
+    def _scale(self, X: np.ndarray, labels: np.ndarray) -> float:
+        lengths, real = np.maximum(np.linalg.norm(X, axis=1), 1e-20), labels != _NOBODY
+        return 1.0 if real.all() else float(lengths[~real].mean() / lengths[real].mean())
 
     def fit(self, X: np.ndarray, labels: np.ndarray) -> Arrays:
-        lengths, real = np.maximum(np.linalg.norm(X, axis=1, keepdims=True), 1e-20), labels != _NOBODY
-        scale = 1 if real.all() else lengths[~real].mean() / lengths[real].mean()
-        return {"directions": scale * (X / lengths)[real]}
+        return {"directions": self._scale(X, labels) * unit(X[labels != _NOBODY])}
 
     def score(self, state: Arrays, X: np.ndarray) -> np.ndarray:
-        return X @ state["directions"].T / np.maximum(np.linalg.norm(X, axis=1, keepdims=True), 1e-20)
+        return unit(X) @ state["directions"].T
 
 
 @dataclass(frozen=True, kw_only=True)
