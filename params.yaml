@@ -285,7 +285,7 @@ systems:
         kind: matched_cosine
         input: middle_covariance
         projection: {kind: wccn, shrinkage: 0.35, between: 0.15, few: 5}
-        gain: 0.865
+        gain: 0.835
         in_din: 0.9
         in_crowd: 1.03
       mel:
