@@ -4,17 +4,23 @@ import warnings
 
 from threadpoolctl import threadpool_limits
 
-from benchmarks import mixed_enrolment, parts, scale, waits
+from benchmarks import audio_parts, mixed_enrolment, parts, scale, study_parts, waits
 from benchmarks.harness import Comparison
 from twinvoice.evaluation.timing import hardware
 from twinvoice.parallel import core_count
 
 COMPARISONS = {
     "twin_svm": parts.twin_svm,
+    "few_classes": parts.twin_svm_on_few_classes,
     "rvm": parts.rvm,
     "dual_tree": parts.transform,
     "mfcc": parts.cepstra,
     "gmm": parts.mixture,
+    "decoding": audio_parts.decoding,
+    "speech": audio_parts.detection,
+    "copies": audio_parts.copies,
+    "readings": study_parts.readings,
+    "own_system": study_parts.own_system,
     "process": waits.whole_process,
 }
 OTHERS = {"waits": waits.main, "scale": scale.main, "mixed_enrolment": mixed_enrolment.main}

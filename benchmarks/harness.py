@@ -2,7 +2,7 @@
 
 import statistics
 import time
-from collections.abc import Callable
+from collections.abc import Callable, Mapping
 from dataclasses import dataclass
 from typing import TypeVar
 
@@ -22,6 +22,16 @@ def race(*runs: Callable[[], T], seconds: float = 1.5) -> tuple[list[float], lis
     return [statistics.median(each) for each in times], list(answers.values())
 
 
+def race_the_fastest(
+    ours: Callable[[], T], peers: Mapping[str, Callable[[], T]], seconds: float = 1.5
+) -> tuple[str, list[float], list[T]]:
+    """The name of the fastest peer, and what `race` gives for ours and that one."""
+    times, answers = race(ours, *peers.values(), seconds=seconds)
+    best = times.index(min(times[1:]), 1)
+    name = list(peers)[best - 1] + (f" (fastest of {len(peers)})" if len(peers) > 1 else "")
+    return name, [times[0], times[best]], [answers[0], answers[best]]
+
+
 def shown(seconds: float) -> str:
     return f"{seconds:.1f} s" if seconds >= 1 else f"{1000 * seconds:.3g} ms"
 
@@ -33,7 +43,7 @@ class Comparison:
     peer: str
     ours: float
     theirs: float
-    target: float
+    target: float | None
     agreement: str
     agrees: bool
 
@@ -41,7 +51,9 @@ class Comparison:
 
     def row(self) -> str:
         ratio = self.theirs / self.ours
-        target = f"{self.target:g}x" + ("" if ratio >= self.target else ", **missed**")
+        target = "none" if self.target is None else f"{self.target:g}x"
+        if self.target is not None and ratio < self.target:
+            target += ", **missed**"
         answers = self.agreement + ("" if self.agrees else " **DISAGREE**")
         cells = (
             self.part,
@@ -49,7 +61,7 @@ class Comparison:
             self.peer,
             shown(self.ours),
             shown(self.theirs),
-            f"{ratio:.1f}x",
+            f"{ratio:.1f}x" if ratio >= 1 else f"{ratio:.2f}x",
             target,
             answers,
         )

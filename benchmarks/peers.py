@@ -48,6 +48,8 @@ def kaldi_mfcc(signal: np.ndarray, rate: int = 16000) -> np.ndarray:
 def kkt_violation(model, X: np.ndarray, labels: np.ndarray) -> float:
     """How far a fitted TwinSVC's multipliers and planes are from the optimum of eq. 8, in units of margin."""
     slack = (model.kernel_(X, model.basis_) @ model.coef_.T + model.intercept_).T + 1
+    if len(model.classes_) == 2:  # the second plane is that of eq. 9, which is negated
+        slack[1] = 2 - slack[1]
     a, others = model.dual_coef_, labels != np.arange(len(model.coef_))[:, None]
     return float(np.where(a <= 0, slack, np.where(a >= model.C, -slack, np.abs(slack)))[others].max())
 
