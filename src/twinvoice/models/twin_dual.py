@@ -48,6 +48,7 @@ class Dual(NamedTuple):
     sign: float
     factor: np.ndarray  # V
     root: np.ndarray  # the small matrix behind V, which `plane` needs again
+    is_triangular: bool = True  # whether that is a Cholesky factor
 
     @classmethod
     def of(cls, design: Design, own: np.ndarray, epsilon: float) -> "Dual":
@@ -60,12 +61,18 @@ class Dual(NamedTuple):
             inner.ravel()[:: len(members) + 1] += epsilon
             triangle = lapack.dpotrf(inner.T, lower=True, overwrite_a=True)[0]
             return cls(design, own, epsilon, 1 / epsilon, -1.0, _factor(triangle, cross, own, epsilon), triangle)
-        # Where that difference would cancel, take V = (H'H + eps I)^-1/2 F' and Q as a plain product.
+        if len(members) >= F.shape[1] and len(members) * design.largest < _MAX_CANCELLATION * epsilon:
+            # With a narrow basis H'H + eps I = LL' is the smaller matrix, and V is L^-1 F'.
+            H = F[members]
+            triangle = lapack.dpotrf(H.T @ H + epsilon * np.eye(F.shape[1]), lower=True)[0]
+            factor = blas.dtrsm(1.0, triangle, F, side=1, lower=True, trans_a=1).T
+            return cls(design, own, epsilon, 0.0, 1.0, factor, triangle)
+        # Where either would lose too many digits, take V = (H'H + eps I)^-1/2 F'.
         # By the SVD of H, that inverse root is (I - R'R) / sqrt(eps).
         _, values, axes = np.linalg.svd(F[members], full_matrices=False)
         root = axes * np.sqrt(1 - np.sqrt(epsilon / (values**2 + epsilon)))[:, None]
         factor = np.ascontiguousarray((F.T - root.T @ (root @ F.T)) / np.sqrt(epsilon))
-        return cls(design, own, epsilon, 0.0, 1.0, factor, root)
+        return cls(design, own, epsilon, 0.0, 1.0, factor, root, is_triangular=False)
 
     def hessian(self) -> np.ndarray:
         """Q in full, for a general solver."""
@@ -77,10 +84,13 @@ class Dual(NamedTuple):
     def plane(self, multipliers: np.ndarray) -> np.ndarray:
         """The weights, bias last, from multipliers for all rows (zero in the own class)."""
         F, pulled = self.design.rows, self.factor @ multipliers
-        if not self.scale:
+        if not self.is_triangular:
             return (self.root.T @ (self.root @ pulled) - pulled) / self.epsilon**0.5
+        solved = blas.dtrsv(self.root, pulled, lower=True, trans=1)
+        if not self.scale:
+            return -solved
         amounts = multipliers / -self.epsilon  # of each row of F
-        amounts[self.own] = blas.dtrsv(self.root, pulled, lower=True, trans=1) / self.epsilon**0.5
+        amounts[self.own] = solved / self.epsilon**0.5
         (used,) = amounts.nonzero()
         return amounts[used] @ F[used] if 4 * len(used) < len(F) else amounts @ F
 
