@@ -11,14 +11,16 @@ from collections.abc import Callable, Sequence
 
 from llvmlite import ir
 from numba import types
-from numba.core import cgutils
+from numba.core import cgutils, config
 from numba.core.base import BaseContext
 from numba.core.codegen import get_host_cpu_features
 from numba.core.datamodel import DataModelManager
 from numba.core.typing import Signature
 from numba.extending import intrinsic, models, register_model
 
-BYTES = 64 if "+avx512f" in get_host_cpu_features() else 32  # of a register; ARM pairs two of its own
+_STATED: str | None = config.CPU_FEATURES  # type: ignore[attr-defined]
+_FEATURES = get_host_cpu_features() if _STATED is None else _STATED  # what numba compiles for
+BYTES = 64 if "+avx512f" in _FEATURES else 32  # of a register; ARM pairs two of its own
 
 Values = Sequence[ir.Value]
 Typed = tuple[Signature, Callable[[BaseContext, ir.IRBuilder, Signature, Values], ir.Value | None]]
