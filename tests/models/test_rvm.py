@@ -134,6 +134,16 @@ def mode(phi, sign, alpha, start):
     return arrays.by_function[1], reached
 
 
+@pytest.mark.parametrize("offset", [0, 5])
+@pytest.mark.parametrize("rows", [301, 1100])
+def test_a_linear_kernel_gives_the_same_model_within_its_span(rows, offset):
+    X, y = make_blobs(rows, 12, centers=4, cluster_std=10, random_state=0)
+    X = np.column_stack([X, X[:, 0]]) / 10 + offset
+    spanned, plain = (RVC(kernel).fit(X, y) for kernel in ("linear", lambda a, b: a @ b.T))
+    assert spanned.relevance_.tolist() == plain.relevance_.tolist()
+    np.testing.assert_allclose(spanned.decision_function(X), plain.decision_function(X), atol=1e-6)
+
+
 def test_a_model_that_outgrows_its_arrays_ends_the_same(monkeypatch):
     X, y = make_moons(203, noise=0.3, random_state=0)
     expected = RVC(gamma=2.0).fit(X, y).decision_function(X)

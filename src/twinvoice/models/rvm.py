@@ -100,10 +100,13 @@ class RVC(KernelClassifier):
         check_kernel_memory(len(self.kernels_) * len(rows), len(X), self.max_kernel_mb)
 
         def fit_one(label: int) -> tuple[np.ndarray, np.ndarray, int, bool]:
-            return sparse_bayes.fit(basis, np.where(labels == label, 1.0, -1.0), self.tol, self.max_iter)
+            return sparse_bayes.fit(basis, span, np.where(labels == label, 1.0, -1.0), self.tol, self.max_iter)
 
         with one_blas_thread():
             basis, lengths = self._basis(X, X[rows])
+            span = sparse_bayes.NO_SPAN
+            if all(kernel.form == "linear" for kernel in self.kernels_):
+                span = sparse_bayes.Span.of(basis, np.column_stack([X, np.ones(len(X))]))
             fits = each(fit_one, [1] if len(self.classes_) == 2 else range(len(self.classes_)))
         weights, precisions, iterations, converged = (np.array(column) for column in zip(*fits, strict=True))
         weights, precisions = weights / lengths, precisions * lengths**2

@@ -4,6 +4,7 @@ Basis functions enter one at a time, each with the precision that maximises the 
 under the Laplace approximation. Updating those already in the model needs only their own small
 covariance, so the costly look at all candidates is taken only when the model has nearly settled.
 Among thousands of candidates, that look also yields a shortlist, which serves until it runs dry.
+Where the candidates span few dimensions, as under a linear kernel, it is taken in those dimensions.
 
 The approximation moves with every change, which can make the plain algorithm cycle for ever. Here a
 function may enter only `_MAX_ENTRIES` times, and updates that fail to settle are damped.
@@ -37,6 +38,26 @@ _ALIGNED = 1 - 1e-6  # a cosine above this marks a copy of a function already in
 _ALIGNED_WIDE = 1 - 1e-11  # the same in the second search, where all kernels are nearly alike
 
 
+class Span(NamedTuple):
+    """The basis as `coordinates @ axes`, with orthonormal axes. It has none if the basis spans too many dimensions."""
+
+    axes: np.ndarray
+    coordinates: np.ndarray
+
+    @classmethod
+    def of(cls, basis: np.ndarray, columns: np.ndarray) -> "Span":
+        """From `columns`, samples by any number, of which every function of the basis is a combination."""
+        samples, rank = columns.shape
+        if rank**2 > 2 * samples or len(basis) < 8 * rank:
+            return NO_SPAN
+        axes = aligned_zeros((rank + -rank % _LANES, samples), basis.dtype)  # axes of zeros fill a register
+        axes[:rank] = np.linalg.qr(columns).Q.T
+        return cls(axes, np.matmul(basis, axes.T, out=aligned_zeros((len(basis), len(axes)), basis.dtype)))
+
+
+NO_SPAN = Span(np.empty((0, 0)), np.empty((0, 0)))
+
+
 class _Arrays(NamedTuple):
     """What a search works in. A model of m functions uses the first m places of each axis marked room."""
 
@@ -46,18 +67,20 @@ class _Arrays(NamedTuple):
     by_function: np.ndarray  # rows of room: precisions, weights, both as updated, and three of scratch
     sigmas: np.ndarray  # the covariance and its update, each room by room
     products: np.ndarray  # scratch for a block of candidates
+    projected: np.ndarray  # `weighted` in the coordinates of a span, and then B itself
     listed: np.ndarray  # the functions of the shortlist, if there is one
     merits: np.ndarray  # of each candidate
     numbers: np.ndarray  # rows as long as the basis: 0, 1, 2..., the shortlist, the model, entries, closed or not
 
     @classmethod
-    def of(cls, count: int, samples: int, room: int) -> "_Arrays":
+    def of(cls, count: int, samples: int, room: int, rank: int = 0) -> "_Arrays":
         rows = aligned_zeros((2 * room + 4, samples), np.dtype(float))
         listed = np.empty((_SHORTLIST if count > 8 * _SHORTLIST else 0, samples))
         numbers = np.zeros((5, count), np.intp)
         numbers[0] = np.arange(count)
-        small = np.empty((7, room)), np.empty((2, room, room)), np.empty((_BLOCK, room + 1))
-        return cls(rows[:room], rows[room:-3], rows[-3:], *small, listed, np.empty(count), numbers)
+        small = np.empty((7, room)), np.empty((2, room, room)), np.empty((_BLOCK, room + 1 + rank))
+        projected = aligned_zeros((room + 1 + rank, rank), rows.dtype)
+        return cls(rows[:room], rows[room:-3], rows[-3:], *small, projected, listed, np.empty(count), numbers)
 
 
 @inner(fastmath=True)
@@ -194,6 +217,19 @@ def _update(sigmas: np.ndarray, by_function: np.ndarray, m: int, damping: float)
 
 
 @inner(fastmath=True)
+def _project(axes: np.ndarray, weighted: np.ndarray, by_sample: np.ndarray, projected: np.ndarray) -> None:
+    """The rows of `weighted`, and below them the matrix B, in the coordinates of the axes."""
+    beta, scaled, B = by_sample[0], by_sample[1], projected[len(weighted) :]
+    for i in range(len(axes)):
+        for j in range(len(weighted)):
+            projected[j, i] = dot(weighted[j], axes[i])
+        for n in range(len(beta)):
+            scaled[n] = beta[n] * axes[i, n]
+        for j in range(i + 1):
+            B[i, j] = B[j, i] = dot(scaled, axes[j])
+
+
+@inner(fastmath=True)
 def _best_candidate(
     candidates: np.ndarray,
     numbers: np.ndarray,
@@ -204,23 +240,30 @@ def _best_candidate(
     scratch: np.ndarray,
     merits: np.ndarray,
 ) -> tuple[int, float, float, float]:
-    """The number of the function whose entry gains most, that gain, its precision and its weight. Fills `merits`."""
-    m, samples = len(weighted) - 1, len(beta)
+    """The number of the function whose entry gains most, that gain, its precision and its weight. Fills `merits`.
+
+    In the coordinates of a span B is not diagonal: `beta` is then empty, and `weighted` ends with the rows of B.
+    """
+    columns, samples = weighted.shape
+    m = columns - 1 if len(beta) else columns - 1 - samples
     in_lanes = samples - samples % _LANES
     best, most, precision, weight = -1, 1.0, 0.0, 0.0
     for start in range(0, len(candidates), _BLOCK):
         block = candidates[start : start + _BLOCK]
         for k in range(len(block)):
-            for j in range(m + 1):
-                scratch[k, j] = dot(block[k, in_lanes:], weighted[j, in_lanes:])
+            for j in range(columns):
+                scratch[k, j] = dot(block[k, in_lanes:], weighted[j, in_lanes:]) if in_lanes < samples else 0.0
         for first in range(0, in_lanes, _STRETCH):
-            add_dots(block[:, first:], weighted, first, min(_STRETCH, in_lanes - first), scratch[: len(block), : m + 1])
+            add_dots(
+                block[:, first:], weighted, first, min(_STRETCH, in_lanes - first), scratch[: len(block), :columns]
+            )
         for k in range(len(block)):
             merits[start + k] = 0.0
             if closed[numbers[start + k]]:
                 continue
-            row, products, whole = block[k], scratch[k, 1 : m + 1], 0.0
-            for n in range(samples):
+            row, products = block[k], scratch[k, 1 : m + 1]
+            whole = dot(scratch[k, m + 1 : columns], row)
+            for n in range(len(beta)):
                 whole += row[n] * row[n] * beta[n]
             s, q = whole, scratch[k, 0]
             for j in range(m):
@@ -235,10 +278,10 @@ def _best_candidate(
 
 @compiled(allocates=False)
 def _search_in(
-    arrays: _Arrays, basis: np.ndarray, sign: np.ndarray, tol: float, max_iter: int, free_bias: bool
+    arrays: _Arrays, basis: np.ndarray, span: Span, sign: np.ndarray, tol: float, max_iter: int, free_bias: bool
 ) -> tuple[int, int, bool]:
     """Returns the size of the model, or -1 if it outgrew `arrays`; the iterations; and whether they converged."""
-    phi, weighted, by_sample, by_function, sigmas, products, listed, merits, numbers = arrays
+    phi, weighted, by_sample, by_function, sigmas, products, projected, listed, merits, numbers = arrays
     alpha, w, new_alpha, new_w = by_function[0], by_function[1], by_function[2], by_function[3]
     everything, shortlist, active, entries, closed = numbers[0], numbers[1], numbers[2], numbers[3], numbers[4]
     m, since_entry, settled, iteration, has_list = int(free_bias), 0, tol, 0, False
@@ -256,8 +299,12 @@ def _search_in(
         if gain <= settled:
             for look in range(0 if has_list else 1, 2):  # at the shortlist, and then at all
                 candidates, named = (basis, everything) if look else (listed, shortlist)
+                against, beta = weighted[: m + 1], by_sample[0]
+                if look and len(span.axes):
+                    _project(span.axes, against, by_sample, projected)
+                    candidates, against, beta = span.coordinates, projected[: m + 1 + len(span.axes)], beta[:0]
                 best, entry_gain, precision, weight = _best_candidate(
-                    candidates, named, closed, weighted[: m + 1], by_sample[0], sigmas[0], products, merits
+                    candidates, named, closed, against, beta, sigmas[0], products, merits
                 )
                 if best >= 0 and entry_gain > tol:
                     break
@@ -298,13 +345,13 @@ def _search_in(
 
 
 def _search(
-    basis: np.ndarray, sign: np.ndarray, tol: float, max_iter: int, free_bias: bool
+    basis: np.ndarray, span: Span, sign: np.ndarray, tol: float, max_iter: int, free_bias: bool
 ) -> tuple[np.ndarray, np.ndarray, int, bool]:
     """As `fit`, from no function at all or, with `free_bias`, from the bias under a flat prior."""
     (count, samples), room, m = basis.shape, _FIRST_ROOM, -1
     while m < 0:
-        arrays = _Arrays.of(count, samples, min(room, count))
-        m, iterations, converged = _search_in(arrays, basis, sign, float(tol), int(max_iter), free_bias)
+        arrays = _Arrays.of(count, samples, min(room, count), len(span.axes))
+        m, iterations, converged = _search_in(arrays, basis, span, sign, float(tol), int(max_iter), free_bias)
         room *= 8
     weights, precisions, active = np.zeros(count), np.full(count, np.inf), arrays.numbers[2, :m]
     precisions[active], weights[active] = arrays.by_function[:2, :m]
@@ -329,16 +376,18 @@ def _is_nearly_constant(basis: np.ndarray, weights: np.ndarray) -> bool:
     return bool(np.ptp(weights[kept] @ basis[kept]) < 1)
 
 
-def fit(basis: np.ndarray, sign: np.ndarray, tol: float, max_iter: int) -> tuple[np.ndarray, np.ndarray, int, bool]:
+def fit(
+    basis: np.ndarray, span: Span, sign: np.ndarray, tol: float, max_iter: int
+) -> tuple[np.ndarray, np.ndarray, int, bool]:
     """Fit labels `sign` (1 or -1) on `basis`: functions by samples, each of length one, and the bias last.
 
     Returns every function's weight and precision, the iterations, and whether they converged.
     """
-    first = _search(basis, sign, tol, max_iter, False)
+    first = _search(basis, span, sign, tol, max_iter, False)
     if not _is_nearly_constant(basis, first[0]):
         return first
     # A wide kernel helps only with a large weight and a bias that cancels it, which the bias's own prior
     # forbids. So no single step leads on from a constant model: search again without that prior.
-    second = _search(basis, sign, tol, max_iter, True)
+    second = _search(basis, span, sign, tol, max_iter, True)
     is_better = second[3] and log_evidence(basis, sign, *second[:2]) > log_evidence(basis, sign, *first[:2]) + tol
     return second if is_better else first
