@@ -83,7 +83,7 @@ def inner(**options: object) -> Callable[[Callable[P, R]], Callable[P, R]]:
 
 
 def compiled(*, allocates: bool = True, **options: object) -> Callable[[Callable[P, R]], Callable[P, R]]:
-    """`numba.njit` with these options. The kernel releases the GIL, and is cached on disk where that is possible.
+    """`numba.njit` with these options. By default the kernel releases the GIL. It is cached on disk where possible.
 
     It divides by zero as NumPy does. One that neither `allocates` nor returns an array counts no references,
     and compiles much faster.

@@ -67,7 +67,7 @@ def expand(frames: np.ndarray, centre: np.ndarray) -> Expanded:
     return Expanded(columns, count)
 
 
-@compiled(allocates=False, fastmath=True)
+@compiled(allocates=False, fastmath=True, nogil=False)  # over sooner than the GIL changes hands
 def linear_form(weights: np.ndarray, means: np.ndarray, variances: np.ndarray, out: np.ndarray) -> None:
     """The logarithm of eq. 2 times the weight, as coefficients of (1, x, x^2), or of (1, x) if `out` is that narrow."""
     k, d = means.shape
@@ -195,7 +195,7 @@ def statistics(expanded: Expanded, forms: np.ndarray) -> tuple[float, np.ndarray
     return float(levels[0]), sums
 
 
-@compiled(allocates=False, fastmath=True)
+@compiled(allocates=False, fastmath=True, nogil=False)
 def _maximise(
     sums: np.ndarray, frames: int, floor: np.ndarray, weights: np.ndarray, means: np.ndarray, variances: np.ndarray
 ) -> None:
