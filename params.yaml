@@ -294,8 +294,10 @@ systems:
         kind: matched_cosine
         input: mel_covariance
         projection: {kind: wccn, shrinkage: 0.35, between: 0.15, few: 5}
+        gain: 1.07
+        in_noise: 0.725
         in_din: 0.9
-        in_crowd: 1.03
+        in_crowd: 0.98
       gmm:
         weight: 1.5
         fade: 0.75
