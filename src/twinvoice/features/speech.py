@@ -24,10 +24,12 @@ _PIECE, _CONTEXT = 3000, 300  # a long signal is judged a minute at a time, with
 _BLOCK = 5  # frames averaged to measure it
 _STEADY_BLOCKS = 15  # whatever lasts this long belongs to it
 _BAND_EDGES = np.array([100, 400, 800, 1500, 2500, 4000, 7500]) // _BIN_HZ
+_BANDS = np.diff(np.arange(_BAND_EDGES[-1])[:, None] < _BAND_EDGES).astype(np.float32)  # bins by bands
 _RISE = 2 + 7 / np.sqrt(np.diff(_BAND_EDGES))  # a ratio of powers that noise seldom reaches; more in narrow bands
 
 # A voice
 _VOICE_BINS = np.arange(100, 3500, _BIN_HZ) // _BIN_HZ
+_VOICE = slice(_VOICE_BINS[0], _VOICE_BINS[-1] + 1)
 _PERIODS = np.arange(2, 14.5, 0.125) / 1000  # in seconds: pitches from 70 to 500 Hz
 _COMBS = np.cos(2 * np.pi * np.outer(_VOICE_BINS * _BIN_HZ, _PERIODS)).astype(np.float32)
 _NEIGHBOURS = np.abs(_VOICE_BINS[:, None] - _VOICE_BINS) <= 7
@@ -49,9 +51,19 @@ _MARGIN = 2  # kept on either side, for weak beginnings and ends
 
 def _sum_around(values: np.ndarray, reach: int) -> np.ndarray:
     """For each row, the sum of the rows within `reach` of it."""
-    totals = np.cumsum(np.insert(values, 0, 0, axis=0), axis=0, dtype=np.float64)
-    rows = np.arange(len(values))
-    return totals[np.minimum(rows + reach + 1, len(values))] - totals[np.maximum(rows - reach, 0)]
+    totals = np.zeros((len(values) + 2 * reach + 1, *values.shape[1:]))
+    totals[reach + 1 : reach + 1 + len(values)] = values
+    np.cumsum(totals, axis=0, out=totals)
+    return totals[2 * reach + 1 :] - totals[: len(values)]
+
+
+def _running(pick: np.ufunc, values: np.ndarray, span: int) -> np.ndarray:
+    """The least or the greatest of every `span` rows in a row. Each pass doubles the rows covered."""
+    covered = 1
+    while covered < span:
+        step = min(covered, span - covered)
+        values, covered = pick(values[:-step], values[step:]), covered + step
+    return values
 
 
 def _widen(mask: np.ndarray, reach: int) -> np.ndarray:
@@ -69,19 +81,19 @@ def _spectra(signal: np.ndarray) -> np.ndarray:
 
 def _background(power: np.ndarray) -> np.ndarray:
     """Frames by bins: the most power that is kept up throughout some long stretch around the frame."""
-    starts = np.arange(0, max(len(power) - _BLOCK, 0) + 1, _BLOCK)
-    blocks = np.add.reduceat(power, starts) / np.diff(starts, append=len(power)).astype(np.float32)[:, None]
+    last = max(len(power) // _BLOCK - 1, 0) * _BLOCK  # its block also takes the frames that are left over
+    blocks = np.vstack([power[:last].reshape(-1, _BLOCK, power.shape[1]).mean(axis=1), power[last:].mean(axis=0)])
     blocks[:, 1:-1] = (blocks[:, :-2] + blocks[:, 1:-1] + blocks[:, 2:]) / 3
     span = min(_STEADY_BLOCKS, len(blocks))
-    least = sliding_window_view(blocks, span, axis=0).min(axis=2)
-    steady = sliding_window_view(np.pad(least, ((span - 1, span - 1), (0, 0))), span, axis=0).max(axis=2)
+    least = _running(np.minimum, blocks, span)
+    steady = _running(np.maximum, np.pad(least, ((span - 1, span - 1), (0, 0))), span)
     block_of_frame = np.minimum(np.arange(len(power)) // _BLOCK, len(blocks) - 1)
     return (steady + np.float32(1e-12))[block_of_frame]
 
 
 def _heights(power: np.ndarray, background: np.ndarray) -> np.ndarray:
     """Frames by the bins of a voice: the log spectrum, from 0 where the background or a strong peak hides it."""
-    power, background = power[:, _VOICE_BINS], background[:, _VOICE_BINS]
+    power, background = power[:, _VOICE], background[:, _VOICE]
     floor = np.maximum(2 * background, _HARMONIC_RANGE * power.max(axis=1, keepdims=True))
     return np.log(np.maximum(power / floor, 1))
 
@@ -89,7 +101,7 @@ def _heights(power: np.ndarray, background: np.ndarray) -> np.ndarray:
 def _ripple(heights: np.ndarray, *, damping: float) -> np.ndarray:
     """Each frame less its envelope, at unit length. One that is faint beside `damping` stays shorter."""
     ripple = heights - heights @ _ENVELOPE
-    return ripple / (np.linalg.norm(ripple, axis=1, keepdims=True) + damping)
+    return ripple / (np.sqrt(np.vecdot(ripple, ripple))[:, None] + damping)
 
 
 def _harmonic(heights: np.ndarray) -> np.ndarray:
@@ -99,7 +111,7 @@ def _harmonic(heights: np.ndarray) -> np.ndarray:
     several = _sum_around(peaks >= _LEAST_PEAKS, 1) == 3
 
     ripple = np.pad(_ripple(heights, damping=1), ((1, 1), (0, 0)))
-    persistence = np.sum(ripple[:-2] * ripple[2:], axis=1)  # these frames share no sample, so noise gives about 0
+    persistence = np.vecdot(ripple[:-2], ripple[2:])  # these frames share no sample, so noise gives about 0
 
     fit = ripple @ _COMBS  # frames by periods
     gliding = np.maximum(np.maximum(fit[:, :-2], fit[:, 1:-1]), fit[:, 2:])  # the period may move by a step
@@ -109,12 +121,14 @@ def _harmonic(heights: np.ndarray) -> np.ndarray:
 
 def _voiced(heights: np.ndarray) -> np.ndarray:
     """Harmonic frames that have others near them, not all of one shape."""
-    harmonic = _harmonic(heights)
-    clear = np.maximum(heights - 1, 0)  # or noise would make a hum seem to change
-    shapes = np.where(harmonic[:, None], _ripple(clear, damping=1e-6), 0)
-    count = _sum_around(harmonic, _NEAR)
-    agreement = np.linalg.norm(_sum_around(shapes, _NEAR), axis=1)  # equals the count if all are alike
-    return harmonic & (count >= _LEAST_VOICED) & (agreement < (1 - _LEAST_CHANGE) * count)
+    frames, voiced = np.flatnonzero(_harmonic(heights)), np.zeros(len(heights), bool)
+    shapes = _ripple(np.maximum(heights[frames] - 1, 0), damping=1e-6)  # less 1, or noise would make a hum change
+    totals = np.cumsum(np.insert(shapes, 0, 0, axis=0), axis=0, dtype=float)
+    first, stop = np.searchsorted(frames, [frames - _NEAR, frames + _NEAR + 1])
+    count, near = stop - first, totals[stop] - totals[first]
+    agreement = np.sqrt(np.vecdot(near, near))  # equals the count if all are alike
+    voiced[frames] = (count >= _LEAST_VOICED) & (agreement < (1 - _LEAST_CHANGE) * count)
+    return voiced
 
 
 def _speech_frames(signal: np.ndarray) -> np.ndarray:
@@ -122,9 +136,9 @@ def _speech_frames(signal: np.ndarray) -> np.ndarray:
     background = _background(power)
     voiced = _voiced(_heights(power, background))
 
-    bands, steady = (np.add.reduceat(each, _BAND_EDGES[:-1], axis=1) for each in (power, background))
+    bands, steady = power @ _BANDS, background @ _BANDS
     voice_power = np.where(voiced, bands.sum(axis=1), 0)
-    loudest = sliding_window_view(np.pad(voice_power, _NEAR), 2 * _NEAR + 1).max(axis=1)
+    loudest = _running(np.maximum, np.pad(voice_power, _NEAR), 2 * _NEAR + 1)
     risen = _sum_around(bands, 1) > _RISE * _sum_around(steady, 1)
     audible = (risen & (bands > _RANGE * loudest[:, None])).any(axis=1)
 
