@@ -29,7 +29,7 @@ _BLOCK = 15 * STEP  # frames at a time. Rows an odd number of steps long do not 
 _SHARE_VALUES, _MOST_SHARES = 1 << 18, 32  # frames times components that are worth a thread
 _FEW_COMPONENTS = 32  # up to here a product adds frames to their components faster than a loop over frames
 _PEAK, _TOTAL, _OWNER = -1, -2, -3  # the rows of the scratch matrix after those of the components
-_NO_SCORES, _NO_SUMS = np.empty((1, 0)), np.empty((0, 0))
+_NO_SCORES = np.empty((1, 0))
 
 
 class Expanded(NamedTuple):
@@ -149,12 +149,13 @@ def _expect(
     logs: np.ndarray,
     levels: np.ndarray,
     scores: np.ndarray,
-    sums: np.ndarray,
+    sums: np.ndarray | None,
 ) -> None:
     """The E-step of a bank of mixtures on the frames from `first` to `stop`, with `logs` for scratch.
 
-    Puts each mixture's log-likelihood in `levels`. Unless they are empty, puts each frame's in `scores`, and
-    adds the sums of eq. 3 to 5 to `sums`. With `hard`, the likeliest component stands for the whole mixture.
+    Puts each mixture's log-likelihood in `levels`. Unless it is empty, puts each frame's in `scores`. Adds the
+    sums of eq. 3 to 5 to `sums`; for None, numba leaves that code out, so a first scoring compiles sooner.
+    With `hard`, the likeliest component stands for the whole mixture.
     """
     k = forms.shape[1]
     for n in range(len(forms)):
@@ -163,16 +164,18 @@ def _expect(
             frames = min(_BLOCK, stop - start)
             count = (frames + STEP - 1) // STEP * STEP
             product(forms[n], columns, start, count, logs)
-            _find_peaks(logs, k, count, hard and len(sums) > 0)
+            _find_peaks(logs, k, count, hard and sums is not None)
             if not hard:
                 _exponentiate(logs, k, count)
             levels[n] += _log_likelihood(logs, frames, hard, scores[n, start : start + frames])
-            if len(sums) and hard and k > _FEW_COMPONENTS:
+            if sums is None:
+                continue
+            if hard and k > _FEW_COMPONENTS:
                 for t in range(frames):
                     owner, frame = np.uint64(logs[_OWNER, t]), np.uint64(start + t)
                     for j in range(len(columns)):
                         sums[owner, j] += columns[j, frame]
-            elif len(sums):
+            else:
                 _posteriors(logs, k, count, hard)
                 add_dots(logs, columns, start, count, sums)
 
@@ -184,7 +187,7 @@ def _scratch(forms: np.ndarray) -> np.ndarray:
 def expect_bank(expanded: Expanded, forms: np.ndarray, hard: bool, scores: np.ndarray, levels: np.ndarray) -> None:
     """Each mixture's log-likelihood in `levels`, and each frame's in `scores` unless that has no columns."""
     forms = forms.astype(expanded.columns.dtype, copy=False)
-    _expect(expanded.columns, 0, expanded.frames, forms, hard, _scratch(forms), levels, scores, _NO_SUMS)
+    _expect(expanded.columns, 0, expanded.frames, forms, hard, _scratch(forms), levels, scores, None)
 
 
 def statistics(expanded: Expanded, forms: np.ndarray) -> tuple[float, np.ndarray]:
