@@ -21,7 +21,7 @@ if TYPE_CHECKING:
 # In the order in which the stages need them.
 _LIBRARIES = (
     *("numpy", "numba", "omegaconf", "numba.np.linalg", "scipy.linalg", "sklearn.base", "sklearn.svm"),
-    *("scipy.signal", "librosa.filters", "matplotlib.figure", "matplotlib.backends.backend_pdf", "jinja2"),
+    *("scipy.signal", "matplotlib.figure", "matplotlib.backends.backend_pdf", "jinja2"),
 )
 
 

@@ -25,6 +25,7 @@ from twinvoice.features.wavelets import SubBandSpectra
 from twinvoice.parallel import stream
 from twinvoice.schema import build
 from twinvoice.storage import read_json, write_json
+from twinvoice.systems.decoded import DecodedTakes
 from twinvoice.systems.description import Choice, System
 from twinvoice.systems.store import FeatureStore
 
@@ -57,6 +58,7 @@ class Pipeline:
     cache: DiskCache | None = None
     _open: ExitStack = field(default_factory=ExitStack)
     _store: FeatureStore | None = None
+    _decoded: DecodedTakes = field(default_factory=DecodedTakes)
 
     def __enter__(self) -> Self:
         return self
@@ -98,8 +100,10 @@ class Pipeline:
         store = self._store_on(task) if name in FAMILIES else self._store_on(task, *FAMILIES)
         inputs = list(dict.fromkeys(each.at_rate(self._corpus.rate) for each in task.inputs.values()))
         archive = self.work / "speech" / f"{name}.npz"
-        store.export(archive, inputs, (TRAIN, *CORE_CONDITIONS))
+        store.export(archive, inputs, (TRAIN, *CORE_CONDITIONS), self._decoded)
         write_receipt(archive)
+        if name not in FAMILIES:  # the last stage to need them
+            self._decoded = DecodedTakes()
 
     def train(self, task: Task, batch: str) -> None:
         results = execution.in_order(execution.train, task.jobs, self._full_store(task), f"training {batch}")

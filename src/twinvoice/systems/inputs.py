@@ -34,6 +34,9 @@ class Sound:
             self._speech = speech_mask(self._signals[self.rate], self.rate)
         return self._speech
 
+    def without_other_rates(self) -> "Sound":
+        return Sound(self._signals[self.rate], self.rate, self._speech)
+
     def on_a_line(self) -> "Sound":
         """The same speech through a mobile telephone."""
         return Sound(level(gsm(self.at(LINE_RATE), LINE_RATE, np.random.default_rng(0))), LINE_RATE, self.speech)

@@ -6,7 +6,7 @@ computing it.
 """
 
 import zlib
-from collections.abc import Callable, Iterable, Sequence
+from collections.abc import Iterable, Sequence
 from contextlib import suppress
 from dataclasses import dataclass, field
 from functools import partial
@@ -25,6 +25,7 @@ from twinvoice.errors import TwinvoiceError
 from twinvoice.parallel import stream
 from twinvoice.schema import checked
 from twinvoice.storage import Archive, Arrays, digest, nest, write_archive
+from twinvoice.systems.decoded import DecodedTakes
 from twinvoice.systems.frame_back_ends import Independent
 from twinvoice.systems.inputs import Items, Sound, SystemInput
 from twinvoice.systems.model import TrainingSpeech
@@ -53,16 +54,16 @@ class _Speech:
     condition: str
     take: Take
     talkers: tuple[Take, ...]  # of other speakers, for babble
-    _decoded: list[Sound] = field(default_factory=list)
+    decoded: list[Sound] = field(default_factory=list)
 
     def sounds(self) -> Iterable[Sound]:
         signals = CONDITIONS[self.condition].segments(self.take, self.talkers)
         fresh = (Sound(signal, self.take.rate) for signal in signals)
         if self.take.count * self.take.seconds > _MOST_HELD_SECONDS:
             return fresh
-        if not self._decoded:
-            self._decoded.extend(fresh)
-        return self._decoded
+        if not self.decoded:
+            self.decoded.extend(fresh)
+        return self.decoded
 
 
 @dataclass(frozen=True)
@@ -183,28 +184,36 @@ class FeatureStore:
     def _takes(self, conditions: Sequence[str], speakers: Sequence[int] | None = None) -> list[tuple[int, str]]:
         return [(speaker, condition) for condition in conditions for speaker in self.present(condition, speakers)]
 
-    def _all_of(self, inputs: Sequence[SystemInput]) -> Callable[[tuple[int, str]], Arrays]:
-        """A function that gives a take's arrays for all the inputs, under their keys."""
-
-        def load(take: tuple[int, str]) -> Arrays:
-            speech, arrays = self._speech(*take), Arrays()
-            for described in inputs:
-                arrays |= nest(self._key(described, speech), self._stored(described, speech))
-            return arrays
-
-        return load
+    def _all_of(self, inputs: Sequence[SystemInput], speech: _Speech) -> Arrays:
+        """A take's arrays for all the inputs, under their keys."""
+        arrays = Arrays()
+        for described in inputs:
+            arrays |= nest(self._key(described, speech), self._stored(described, speech))
+        return arrays
 
     def prepare(self, inputs: Sequence[SystemInput], conditions: Sequence[str], speakers: Sequence[int]) -> None:
         """Compute ahead, on all cores and decoding each take once, whatever is not yet in memory."""
         takes = self._takes(conditions, speakers)
         lacking = [take for take in takes if any((described, *take) not in self._memory for described in inputs)]
-        for _ in stream(self._all_of(inputs), lacking, "features"):
+        for _ in stream(lambda take: self._all_of(inputs, self._speech(*take)), lacking, "features"):
             pass
 
-    def export(self, path: Path, inputs: Sequence[SystemInput], conditions: Sequence[str]) -> None:
-        """Write an archive that a later store can answer from."""
+    def export(
+        self, path: Path, inputs: Sequence[SystemInput], conditions: Sequence[str], held: DecodedTakes | None = None
+    ) -> None:
+        """Write an archive that a later store can answer from. Unchanged audio is taken from `held`, and left in it."""
+
+        def load(take: tuple[int, str]) -> Arrays:
+            speech = self._speech(*take)
+            if held is None or CONDITIONS[speech.condition].is_changed:
+                return self._all_of(inputs, speech)
+            speech.decoded.extend(held.find(speech.take))
+            arrays = self._all_of(inputs, speech)
+            held.keep(speech.take, speech.decoded)
+            return arrays
+
         self._memory.limit = MEMORY_BYTES // 16  # nothing is needed again once it is written
         takes = self._takes(conditions)
         keys = [self._key(described, self._speech(*take)) for take in takes for described in inputs]
-        members = (item for arrays in stream(self._all_of(inputs), takes, path.stem) for item in arrays.items())
+        members = (item for arrays in stream(load, takes, path.stem) for item in arrays.items())
         write_archive(path, "features", {"keys": keys}, members)
