@@ -96,13 +96,12 @@ class Checkout:
         compileall.compile_dir(clone / "src", quiet=1)
         return cls(folder)
 
-    def seconds(self, command: list, *, compiled: bool = True, cached: bool = True) -> float:
-        """Without `compiled`, as just after installing. Without `cached`, no features or scores are kept yet."""
-        kernels = self.folder / "kernels" if compiled else Path(tempfile.mkdtemp(dir=self.folder))
+    def seconds(self, command: list, *, kernels: str = "kernels", cached: bool = True) -> float:
+        """Compiled code is kept in the folder `kernels`. Without `cached`, no features or scores are kept yet."""
         if not cached:
             shutil.rmtree(self.folder / "cache", ignore_errors=True)
         folders = {"TWINVOICE_CACHE": self.folder / "cache", "DVC_SITE_CACHE_DIR": self.folder / "dvc"}
-        folders |= {"NUMBA_CACHE_DIR": kernels, "PYTHONPATH": self.folder / "clone/src"}
+        folders |= {"NUMBA_CACHE_DIR": self.folder / kernels, "PYTHONPATH": self.folder / "clone/src"}
         return run(command, self.folder / "clone", **{name: str(path) for name, path in folders.items()})[0]
 
     def cold_repro(self) -> float:
@@ -181,18 +180,17 @@ def _librispeech(ours: Checkout, theirs: Checkout, _seed: int) -> Iterator[Wait]
 
 
 def _recognition(ours: Checkout, theirs: Checkout, seed: int) -> Iterator[Wait]:
-    """Each side enrols its own `best` on the same voices."""
+    """Each side enrols its own `best` on the same voices. A first command finds nothing compiled."""
     manifest = voices(ours.folder / "voices", seed, ("train",), 40)
     commands = {
         "`enroll`, 40 speakers": [*TWINVOICE, "enroll", manifest, "--out", "../model.npz"],
         "`identify`, one file": [*TWINVOICE, "identify", "../model.npz", min(manifest.parent.glob("*/*.wav"))],
     }
-    sides = ours, theirs
     for label, command in commands.items():
-        yield Wait(f"First {label}", *(side.seconds(command, compiled=False, cached=False) for side in sides), 2)
-        for side in sides:
-            side.compile()
-        yield Wait(f"Later {label}", *(side.seconds(command, cached=False) for side in sides))
+        own_kernels = f"kernels of {command[len(TWINVOICE)]}"
+        for when, target in ("First", 2), ("Later", None):
+            seconds = (side.seconds(command, kernels=own_kernels, cached=False) for side in (ours, theirs))
+            yield Wait(f"{when} {label}", *seconds, target)
 
 
 def _speechocean(ours: Checkout, theirs: Checkout, _seed: int) -> Iterator[Wait]:
