@@ -1,5 +1,6 @@
 import sys
 import tempfile
+import time
 
 import pytest
 
@@ -24,6 +25,12 @@ def test_a_stage_fails_when_its_host_is_stopped(capfd):
 def test_a_stage_fails_when_its_host_is_gone(cli, tmp_path, monkeypatch):
     monkeypatch.setenv(HOST, str(tmp_path / "gone"))
     one_line_error(cli("stage", "segment"), "was stopped")
+
+
+@pytest.mark.parametrize("sent", [b"", b'["segment"]\n'])
+def test_the_host_outlives_a_stage_that_leaves_early(sent):
+    leaving = f"import os, socket; s = socket.socket(socket.AF_UNIX); s.connect(os.environ[{HOST!r}]); s.send({sent})"
+    assert host([sys.executable, "-c", leaving], lambda _: time.sleep(0.2) or 0) == 0
 
 
 def test_the_command_runs_by_itself_where_no_socket_can_be_made(tmp_path, monkeypatch):

@@ -11,6 +11,7 @@ import socket
 import subprocess
 import tempfile
 from collections.abc import Callable, Iterable, Sequence
+from contextlib import suppress
 from pathlib import Path
 
 from twinvoice.errors import TwinvoiceError
@@ -30,14 +31,20 @@ def hand_over(address: str, words: Sequence[str]) -> int:
         raise TwinvoiceError("the process that runs the stages was stopped, or ran out of memory") from error
 
 
+def _answer(listener: socket.socket, handle: Handler) -> None:
+    """Ctrl-C may end the stage's own process at any moment, and DVC then reports that."""
+    with listener.accept()[0] as guest, guest.makefile() as request, suppress(ConnectionError):
+        if line := request.readline():
+            guest.sendall(bytes([handle(json.loads(line))]))
+
+
 def _serve(
     listener: socket.socket, child: subprocess.Popen, handle: Handler, chores: Iterable[Callable[[], object]]
 ) -> None:
     waiting = list(chores)
     while child.poll() is None:
         if select.select([listener], [], [], 0 if waiting else _POLL_SECONDS)[0]:
-            with listener.accept()[0] as guest, guest.makefile() as request:
-                guest.sendall(bytes([handle(json.loads(request.readline()))]))
+            _answer(listener, handle)
         elif waiting:
             waiting.pop(0)()
 
