@@ -17,7 +17,13 @@ from twinvoice.errors import TwinvoiceError
 T = TypeVar("T")
 R = TypeVar("R")
 
-_thread = threading.local()
+
+class _Thread(threading.local):
+    is_worker = False
+    pool: ThreadPoolExecutor | None = None  # that it works in
+
+
+_thread = _Thread()
 
 
 def core_count() -> int:
@@ -37,7 +43,7 @@ def _controller(_loaded: tuple[bool, ...]) -> ThreadpoolController:
 @contextmanager
 def one_blas_thread() -> Iterator[None]:
     """Keep BLAS serial: our threads already fill the cores, and sums then always run in one order."""
-    if getattr(_thread, "is_worker", False):
+    if _thread.is_worker:
         yield
         return
     # Finding the libraries takes milliseconds, so look again only once SciPy has brought its own.
@@ -49,20 +55,21 @@ def one_blas_thread() -> Iterator[None]:
 def single_threaded() -> Iterator[None]:
     """Run everything in this thread, as a fair timing needs."""
     with one_blas_thread():
-        before, _thread.is_worker = getattr(_thread, "is_worker", False), True
+        before = _thread.is_worker, _thread.pool
+        _thread.is_worker, _thread.pool = True, None
         try:
             yield
         finally:
-            _thread.is_worker = before
-
-
-def _mark_worker() -> None:
-    _thread.is_worker = True
+            _thread.is_worker, _thread.pool = before
 
 
 def _in_threads(function: Callable[[T], R], items: Sequence[T], workers: int) -> Iterator[R]:
     pending: deque[Future[R]] = deque()
-    with one_blas_thread(), ThreadPoolExecutor(workers, initializer=_mark_worker) as pool:
+
+    def mark_worker() -> None:
+        _thread.is_worker, _thread.pool = True, pool
+
+    with one_blas_thread(), ThreadPoolExecutor(workers, initializer=mark_worker) as pool:
         try:
             for item in items:
                 pending.append(pool.submit(function, item))
@@ -79,6 +86,30 @@ def _in_turn(function: Callable[[T], R], items: Sequence[T]) -> Iterator[R]:
         yield from map(function, items)
 
 
+def _with_help(function: Callable[[T], R], items: Sequence[T], pool: ThreadPoolExecutor) -> list[R]:
+    """An offer of work may wait in the pool long after it is void, so it refers only to what is emptied here."""
+    waiting = deque((number, function, item) for number, item in enumerate(items))
+    results: dict[int, R] = {}
+
+    def work() -> None:
+        while True:
+            try:
+                number, task, item = waiting.popleft()
+            except IndexError:
+                return
+            results[number] = task(item)
+
+    offers = [pool.submit(work) for _ in range(min(core_count(), len(items)) - 1)]
+    try:
+        work()
+    finally:
+        waiting.clear()
+        taken = [offer for offer in offers if not offer.cancel()]
+    for offer in taken:
+        offer.result()
+    return [results.pop(number) for number in range(len(items))]
+
+
 def with_progress(results: Iterator[R], label: str, total: int) -> Iterator[R]:
     """A progress bar appears on standard error once the work has lasted two seconds."""
     from tqdm import tqdm
@@ -89,14 +120,16 @@ def with_progress(results: Iterator[R], label: str, total: int) -> Iterator[R]:
 
 def stream(function: Callable[[T], R], items: Sequence[T], label: str | None = None) -> Iterator[R]:
     """Results in order, a bounded number at a time. A call from a worker runs in that worker."""
-    nested = getattr(_thread, "is_worker", False)
+    nested = _thread.is_worker
     workers = 1 if nested else min(core_count(), len(items))
     results = _in_threads(function, items, workers) if workers > 1 else _in_turn(function, items)
     return results if label is None or nested else with_progress(results, label, len(items))
 
 
 def each(function: Callable[[T], R], items: Sequence[T], label: str | None = None) -> list[R]:
-    """`stream`, collected."""
+    """`stream`, collected. In a worker, others of its pool help once they have nothing else to do."""
+    if _thread.pool and len(items) > 1:
+        return _with_help(function, items, _thread.pool)
     return list(stream(function, items, label))
 
 
@@ -106,7 +139,7 @@ def team(work: Callable[[int, int], None], most: int) -> Iterator[Callable[[], N
 
     Bare locks wake a thread several times sooner than a pool does. `work` must not raise.
     """
-    members = 1 if most == 1 or getattr(_thread, "is_worker", False) else min(most, core_count())
+    members = 1 if most == 1 or _thread.is_worker else min(most, core_count())
     gates = [(threading.Lock(), threading.Lock()) for _ in range(1, members)]
     finished = False
 

@@ -39,6 +39,16 @@ def test_deltas_apart_have_a_covariance_of_their_own():
     assert np.linalg.norm(vector[-6:]) == pytest.approx(np.linalg.norm(expected), rel=1e-3)
 
 
+@pytest.mark.parametrize("shrinkage", [1e-6, 0.06, 0.35])
+def test_wccn_whitens_more_values_than_it_has_rows(shrinkage):
+    rng = np.random.default_rng(0)
+    rows, labels = (rng.normal(size=(40, 301)) * np.geomspace(30, 0.1, 301)).astype(np.float32), np.arange(40) % 2
+    matrix = Whiten(shrinkage=shrinkage, between=0).fit(rows, labels, 2)["matrix"]
+    within = np.mean([np.cov(rows[labels == k].T, bias=True) for k in range(2)], axis=0)
+    shrunken = (1 - shrinkage) * within + max(shrinkage, 1e-4) * np.trace(within) / 301 * np.eye(301)
+    np.testing.assert_allclose(matrix.T @ shrunken @ matrix, np.eye(301), atol=0.02)
+
+
 def test_wccn_whitens_the_scatter_within_speakers():
     whiten = Whiten(shrinkage=1e-6, between=0)
     Z = whiten.apply(whiten.fit(X, Y, 3), X)
