@@ -7,10 +7,10 @@ from itertools import combinations
 from pathlib import Path
 
 import av
-import librosa
 import numpy as np
 import soundfile
 import soxr
+import webrtcvad
 from scipy import fft
 
 from benchmarks.harness import Comparison, race, race_the_fastest
@@ -54,11 +54,11 @@ def decoding(seed: int) -> Iterator[Comparison]:
             yield Comparison("decode", data, peer, *times, None, f"within {gap:.0e}", gap < 1e-4)
 
 
-def _loud_steps(signal: np.ndarray) -> np.ndarray:
-    mask = np.zeros(len(signal) // _STEP, bool)
-    for start, stop in librosa.effects.split(signal, top_db=30, frame_length=4 * _STEP, hop_length=_STEP) // _STEP:
-        mask[start:stop] = True
-    return mask
+def _by_webrtc(signal: np.ndarray) -> np.ndarray:
+    """In its longest frames, which is its fastest way, and at its strictest."""
+    detector, length = webrtcvad.Vad(3), 3 * _STEP
+    frames = (signal / np.abs(signal).max() * 16384).astype(np.int16).reshape(-1, length)
+    return np.repeat([detector.is_speech(frame.tobytes(), RATE) for frame in frames], 3)
 
 
 def detection(seed: int) -> Iterator[Comparison]:
@@ -70,12 +70,11 @@ def detection(seed: int) -> Iterator[Comparison]:
         signal = (clean + noise).astype(np.float32)
         levels = clean.reshape(-1, _STEP).std(axis=1)
         spoken, pause = levels > segments.std() / 2, levels == 0
-        _loud_steps(signal)
-        times, masks = race(partial(speech_mask, signal, RATE), partial(_loud_steps, signal))
+        times, masks = race(partial(speech_mask, signal, RATE), partial(_by_webrtc, signal))
         kept, dropped = [mask[spoken].mean() for mask in masks], [1 - mask[pause].mean() for mask in masks]
         answers = f"{kept[0]:.0%} and {kept[1]:.0%} of loud speech kept, "
         answers += f"{dropped[0]:.0%} and {dropped[1]:.0%} of pauses dropped"
-        data, peer = f"144 s in noise, {source}", "librosa.effects.split, which judges by level alone"
+        data, peer = f"144 s in noise, {source}", "WebRTC's detector"
         yield Comparison("speech_mask", data, peer, *times, None, answers, min(kept[0], dropped[0]) > 0.8)
 
 
