@@ -1,6 +1,7 @@
 """Frames from wavelet sub-bands: DT-CWT, the plain DWT, and the AM-wavelet hybrid."""
 
 from dataclasses import dataclass
+from functools import cache
 from typing import Annotated, Literal
 
 import numpy as np
@@ -23,6 +24,16 @@ def plain_dwt(signal: np.ndarray, levels: int, wavelet: str) -> list[np.ndarray]
         signal, detail = pywt.dwt(signal, wavelet, "periodization")
         bands.append(detail)
     return bands
+
+
+@cache
+def _octave(length: int, bins: int, top: float) -> tuple[np.ndarray, np.ndarray]:
+    """The window and the bank for a sub-band whose frames have this length."""
+    # An octave fills the first half of its band's spectrum, mirrored by the decimation.
+    used = np.arange(fft_length(length) // 2)
+    slices = min(bins, len(used))
+    bank = np.eye(slices, dtype=np.float32)[slices - 1 - used * slices // len(used)]
+    return np.hanning(length + 2)[1:-1], np.ascontiguousarray(bank[:, : max(1, round((2 * top - 1) * slices))])
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -60,14 +71,7 @@ class SubBandSpectra(_Wavelet):
         starts = frame_starts(len(signal), self.frame, self.hop)
         octaves = []
         for level, band in enumerate(self.sub_bands(signal), 1):
-            length = self.frame >> level
-            # An octave fills the first half of its band's spectrum, mirrored by the decimation.
-            used = np.arange(fft_length(length) // 2)
-            slices = min(self.bins, len(used))
-            bank = np.eye(slices, dtype=np.float32)[slices - 1 - used * slices // len(used)]
-            if level == 1:
-                bank = bank[:, : max(1, round((2 * self.top - 1) * slices))]
-            window = np.hanning(length + 2)[1:-1]
+            window, bank = _octave(self.frame >> level, self.bins, self.top if level == 1 else 1)
             octaves.append(band_energies(band, starts >> level, window, bank))
         spectra = log_energy(np.hstack(octaves[::-1]))
         return to_cepstra(spectra, min(self.cepstra, spectra.shape[1] - 1))
