@@ -2,6 +2,7 @@
 
 import logging
 from dataclasses import replace
+from functools import cache
 
 import numpy as np
 import pytest
@@ -44,12 +45,22 @@ def enrolled(real_speech, folder, way="clean"):
     return twinvoice.enroll(folder / "voices")
 
 
-def answers(recognizer, real_speech, way, folder):
+@pytest.fixture(scope="module")
+def calls(real_speech, tmp_path_factory):
+    """For a way of recording, six seconds of each speaker."""
+    longest = {name: max(roles["test"], key=lambda path: path.stat().st_size) for name, roles in real_speech.items()}
+
+    @cache
+    def record(way):
+        folder = tmp_path_factory.mktemp(way)
+        return {name: recorded(path, way, folder / f"{name}.wav", 6) for name, path in longest.items()}
+
+    return record
+
+
+def answers(recognizer, calls):
     """How many of the six are named rightly, how many wrongly, and how many of the 44 strangers get in."""
-    heard = {}
-    for name, roles in real_speech.items():
-        longest = max(roles["test"], key=lambda path: path.stat().st_size)
-        heard[name] = recognizer.identify(recorded(longest, way, folder / "call.wav", 6)).speaker
+    heard = {name: recognizer.identify(path).speaker for name, path in calls.items()}
     own = {name: heard.pop(name) for name in NAMES}
     right = sum(answer == name for name, answer in own.items())
     return right, sum(map(bool, own.values())) - right, sum(map(bool, heard.values()))
@@ -61,16 +72,16 @@ def clean(real_speech, tmp_path_factory):
 
 
 @pytest.mark.parametrize("way", WAYS)
-def test_people_enrolled_from_clean_speech_are_known_however_they_call(clean, real_speech, tmp_path, way):
-    right, wrong, strangers = answers(clean, real_speech, way, tmp_path)
+def test_people_enrolled_from_clean_speech_are_known_however_they_call(clean, calls, way):
+    right, wrong, strangers = answers(clean, calls(way))
     assert right >= (4 if way == "gsm" else 5) and wrong == 0 and strangers <= 3
 
 
 @pytest.mark.parametrize("way", ["gsm", "mp3", "noise", "pauses"])
-def test_one_odd_enrolment_draws_nobody_who_is_recorded_alike(real_speech, tmp_path, way):
+def test_one_odd_enrolment_draws_nobody_who_is_recorded_alike(real_speech, calls, tmp_path, way):
     enrolled(real_speech, tmp_path, way).save(tmp_path / "model.npz")
     recognizer = Recognizer.load(tmp_path / "model.npz")
-    right, wrong, strangers = answers(recognizer, real_speech, way, tmp_path)
+    right, wrong, strangers = answers(recognizer, calls(way))
     assert right >= 4 and wrong == 0 and strangers <= 3
     handicapped = [recognizer.speakers[number] for number in np.flatnonzero(recognizer.bands[0].handicaps)]
     assert handicapped == (NAMES[:1] if way in ("gsm", "mp3") else [])
