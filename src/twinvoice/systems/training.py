@@ -20,7 +20,7 @@ from twinvoice.systems.store import FeatureStore
 from twinvoice.systems.vector_back_ends import VectorBackEnd
 
 _STRANGER_SIGMAS = 3.0
-_LEAST_SIGMAS = 2.0  # on a known scale, for speakers who are more alike than usual
+_LEAST_SIGMAS = 2.9  # on a known scale, for speakers who are more alike than usual
 _OPEN_SET_SMOOTHING = 0.15  # wide, since a few speakers stand for all strangers
 _PAIR_MISSES = 0.05  # of two speakers' held-out speech
 
@@ -164,7 +164,7 @@ def calibrate(
         impostor = np.concatenate([t.scores[~t.known].max(axis=1) if can_spare else t.split()[1] for t in folds])
         if gain := system.known_gain:
             expected = MatchedCosine.strangers_reach(float(genuine.mean()) / gain, len(speakers))
-            sigmas = _LEAST_SIGMAS * len(speakers) / (len(speakers) + 2)
+            sigmas = _LEAST_SIGMAS * len(speakers) / (len(speakers) + 4)
             found = max(expected, float(impostor.mean() + sigmas * impostor.std()))
         else:
             found = _between(genuine, impostor, len(speakers))
