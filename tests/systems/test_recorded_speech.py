@@ -82,7 +82,10 @@ def test_one_odd_enrolment_draws_nobody_who_is_recorded_alike(real_speech, calls
     enrolled(real_speech, tmp_path, way).save(tmp_path / "model.npz")
     recognizer = Recognizer.load(tmp_path / "model.npz")
     right, wrong, strangers = answers(recognizer, calls(way))
-    assert right >= 4 and wrong == 0 and strangers <= 3
+    assert right >= (3 if way == "gsm" else 4) and wrong == 0 and strangers <= 3  # in one band, these six are alike
+    for name in NAMES:
+        scores = recognizer.scores(calls(way)[name])
+        assert max(scores, key=scores.get) == name
     handicapped = [recognizer.speakers[number] for number in np.flatnonzero(recognizer.bands[0].handicaps)]
     assert handicapped == (NAMES[:1] if way in ("gsm", "mp3") else [])
     assert (len(recognizer.bands[0].system.chains) == 1) == (way == "gsm")  # a telephone has no bass for `low`
