@@ -18,8 +18,23 @@ from typing import NamedTuple
 
 import numpy as np
 
-from twinvoice.compiled import ORDERED_MATH, aligned_zeros, compiled, inner
+from twinvoice.compiled import aligned_zeros, compiled, inner
 from twinvoice.models.exponential import exp_negative
+from twinvoice.models.lanes import (
+    BYTES,
+    add,
+    divide,
+    filled,
+    if_greater,
+    keep_loops_rolled,
+    load,
+    multiplied,
+    multiply,
+    multiply_add,
+    store,
+    subtract,
+    total,
+)
 from twinvoice.models.products import STEP, add_dots, product
 from twinvoice.parallel import team
 
@@ -28,8 +43,7 @@ TINY = 10 * np.finfo(np.float64).eps  # added to each count, so that an empty co
 _BLOCK = 15 * STEP  # frames at a time. Rows an odd number of steps long do not compete for places in the cache
 _SHARE_VALUES, _MOST_SHARES = 1 << 18, 32  # frames times components that are worth a thread
 _FEW_COMPONENTS = 32  # up to here a product adds frames to their components faster than a loop over frames
-_PEAK, _TOTAL, _OWNER = -1, -2, -3  # the rows of the scratch matrix after those of the components
-_NO_SCORES = np.empty((1, 0))
+_PEAK, _TOTAL, _OWNER = range(3)  # the rows of the scratch matrix, counted on from those of the components
 
 
 class Expanded(NamedTuple):
@@ -44,18 +58,6 @@ class Expanded(NamedTuple):
         return self.columns[1 : 1 + len(self.columns) // 2, : self.frames].T
 
 
-@compiled(allocates=False, fastmath=True)
-def _expand(frames: np.ndarray, centre: np.ndarray, columns: np.ndarray) -> None:
-    count, d = frames.shape
-    for start in range(0, count, _BLOCK):
-        block = frames[start : start + _BLOCK]
-        for j in range(d):
-            values, squares = columns[1 + j, start:], columns[1 + d + j, start:]
-            for t in range(len(block)):
-                x = block[t, j] - centre[j]
-                values[t], squares[t] = x, x * x
-
-
 def expand(frames: np.ndarray, centre: np.ndarray) -> Expanded:
     """With x measured from `centre`."""
     count, d = frames.shape
@@ -63,13 +65,18 @@ def expand(frames: np.ndarray, centre: np.ndarray) -> Expanded:
         raise ValueError(f"the frames have {d} values, but the mixture has {len(centre)}")
     columns = aligned_zeros((2 * d + 1, (math.ceil(count / STEP) | 1) * STEP), frames.dtype)
     columns[0, :count] = 1
-    _expand(np.require(frames, requirements=["C", "W"]), centre, columns)
+    values, squares = columns[1 : 1 + d], columns[1 + d :]
+    with np.errstate(all="ignore"):  # an overflow shows in the log-likelihood
+        np.subtract(frames.T, centre[:, None], out=values[:, :count])
+        np.square(values, out=squares)
     return Expanded(columns, count)
 
 
 @compiled(allocates=False, fastmath=True, nogil=False)  # over sooner than the GIL changes hands
-def linear_form(weights: np.ndarray, means: np.ndarray, variances: np.ndarray, out: np.ndarray) -> None:
+def linear_form(mixture: Parameters, out: np.ndarray) -> None:
     """The logarithm of eq. 2 times the weight, as coefficients of (1, x, x^2), or of (1, x) if `out` is that narrow."""
+    keep_loops_rolled()
+    weights, means, variances = mixture
     k, d = means.shape
     for i in range(k):
         constant, volume = np.log(weights[i]), 1.0
@@ -85,138 +92,162 @@ def linear_form(weights: np.ndarray, means: np.ndarray, variances: np.ndarray, o
         out[i, 0] = constant - 0.5 * np.log(volume)
 
 
-@inner(fastmath=ORDERED_MATH)
-def _find_peaks(logs: np.ndarray, k: int, count: int, owners: bool) -> None:
-    """Each frame's highest log density and, with `owners`, the first component that has it."""
-    peak, owner, total = logs[_PEAK], logs[_OWNER], logs[_TOTAL]
-    for t in range(count):
-        peak[t], owner[t], total[t] = logs[0, t], 0, 0
-    for i in range(1, k):
-        row, number = logs[i], np.float32(i)
-        for t in range(count if owners else 0):
-            owner[t] = number if row[t] > peak[t] else owner[t]
-        for t in range(count):
-            peak[t] = row[t] if row[t] > peak[t] else peak[t]
+@inner()
+def _densities(form: np.ndarray, columns: np.ndarray, start: int, count: int, hard: bool, logs: np.ndarray) -> float:
+    """The log-likelihood of `count` columns. With `hard`, the likeliest component stands for the whole mixture.
+
+    Leaves in `logs` each frame's peak, which is its highest log density; each component's density relative to that,
+    or with `hard` its log density; and their total. Eq. 1 is exp(peak) * total.
+    """
+    keep_loops_rolled()
+    product(form, columns, start, count, logs)
+    k, zero, one = len(form), filled(logs, 0), filled(logs, 1)
+    level, factor = 0.0, 1.0
+    for t in range(0, count, BYTES // logs.itemsize):
+        peak = load(logs, 0, t)
+        for i in range(1, k):
+            density = load(logs, i, t)
+            peak = if_greater(density, peak, density, peak)
+        is_frame, whole = load(columns, 0, start + t), one
+        level += total(if_greater(is_frame, zero, peak, zero))
+        if not hard:
+            whole = zero
+            for i in range(k):
+                relative = exp_negative(subtract(load(logs, i, t), peak))
+                store(logs, i, t, relative)
+                whole = add(whole, relative)
+            factor *= multiplied(if_greater(is_frame, zero, whole, one))
+            if factor > 1e100:  # each total lies from 1 to k, so one logarithm serves many
+                level, factor = level + math.log(factor), 1.0
+        store(logs, k + _PEAK, t, peak)
+        store(logs, k + _TOTAL, t, whole)
+    return level + math.log(factor)
 
 
-@inner(fastmath=ORDERED_MATH)
-def _exponentiate(logs: np.ndarray, k: int, count: int) -> None:
-    """Each density relative to its frame's peak. Eq. 1 is then exp(peak) * total."""
-    peak, total = logs[_PEAK], logs[_TOTAL]
-    for i in range(k):
-        row = logs[i]
-        for t in range(count):
-            relative = exp_negative(row[t] - peak[t])
-            row[t] = relative
-            total[t] += relative
-
-
-@inner(fastmath=True)
-def _log_likelihood(logs: np.ndarray, frames: int, hard: bool, scores: np.ndarray) -> float:
-    """The sum over a block's frames. Each frame's own goes in `scores`, unless that is empty."""
-    peak, total, level = logs[_PEAK], logs[_TOTAL], 0.0
-    for t in range(frames):
-        level += peak[t]
-    for t in range(len(scores)):
-        scores[t] = peak[t] if hard else peak[t] + np.log(total[t])
-    for start in range(0, 0 if hard else frames, STEP):  # each total lies from 1 to k: one logarithm serves many
-        whole, some = 1.0, total[start:frames]
-        for t in range(min(STEP, len(some))):
-            whole *= some[t]
-        level += np.log(whole)
-    return level
-
-
-@inner(fastmath=ORDERED_MATH)
+@inner()
 def _posteriors(logs: np.ndarray, k: int, count: int, hard: bool) -> None:
-    """Eq. 6, in place. With `hard`, the owner takes the whole frame."""
-    total, owner = logs[_TOTAL], logs[_OWNER]
-    for t in range(0 if hard else count):
-        total[t] = np.float32(1) / total[t]
-    for i in range(k):
-        row, number = logs[i], np.float32(i)
-        for t in range(count):
-            row[t] = np.float32(owner[t] == number) if hard else row[t] * total[t]
+    """Eq. 6, in place, after `_densities`. With `hard`, the first component at the peak owns the whole frame."""
+    keep_loops_rolled()
+    zero, one = filled(logs, 0), filled(logs, 1)
+    for t in range(0, count, BYTES // logs.itemsize):
+        if hard:
+            peak, unowned, owner = load(logs, k + _PEAK, t), one, zero
+            for i in range(k):
+                share = if_greater(peak, load(logs, i, t), zero, unowned)
+                store(logs, i, t, share)
+                unowned, owner = subtract(unowned, share), multiply_add(share, filled(logs, i), owner)
+            store(logs, k + _OWNER, t, owner)
+        else:
+            scale = divide(one, load(logs, k + _TOTAL, t))
+            for i in range(k):
+                store(logs, i, t, multiply(load(logs, i, t), scale))
 
 
 @compiled(allocates=False)
-def _expect(
+def _score(
     columns: np.ndarray,
-    first: int,
-    stop: int,
+    frames: int,
     forms: np.ndarray,
     hard: bool,
     logs: np.ndarray,
     levels: np.ndarray,
     scores: np.ndarray,
-    sums: np.ndarray | None,
 ) -> None:
-    """The E-step of a bank of mixtures on the frames from `first` to `stop`, with `logs` for scratch.
-
-    Puts each mixture's log-likelihood in `levels`. Unless it is empty, puts each frame's in `scores`. Adds the
-    sums of eq. 3 to 5 to `sums`; for None, numba leaves that code out, so a first scoring compiles sooner.
-    With `hard`, the likeliest component stands for the whole mixture.
-    """
+    keep_loops_rolled()
     k = forms.shape[1]
     for n in range(len(forms)):
         levels[n] = 0.0
-        for start in range(first, stop, _BLOCK):
-            frames = min(_BLOCK, stop - start)
-            count = (frames + STEP - 1) // STEP * STEP
-            product(forms[n], columns, start, count, logs)
-            _find_peaks(logs, k, count, hard and sums is not None)
-            if not hard:
-                _exponentiate(logs, k, count)
-            levels[n] += _log_likelihood(logs, frames, hard, scores[n, start : start + frames])
-            if sums is None:
-                continue
-            if hard and k > _FEW_COMPONENTS:
-                for t in range(frames):
-                    owner, frame = np.uint64(logs[_OWNER, t]), np.uint64(start + t)
-                    for j in range(len(columns)):
-                        sums[owner, j] += columns[j, frame]
-            else:
-                _posteriors(logs, k, count, hard)
-                add_dots(logs, columns, start, count, sums)
+        for start in range(0, frames, _BLOCK):
+            levels[n] += _densities(forms[n], columns, start, min(_BLOCK, frames - start), hard, logs)
+            for t in range(min(_BLOCK, scores.shape[1] - start)):
+                scores[n, start + t] = logs[k + _PEAK, t] + math.log(logs[k + _TOTAL, t])
 
 
-def _scratch(forms: np.ndarray) -> np.ndarray:
-    return aligned_zeros((forms.shape[1] + 3, _BLOCK), forms.dtype)
+@compiled(allocates=False)
+def _expect(
+    columns: np.ndarray,
+    first: int | np.intp,
+    stop: int,
+    form: np.ndarray,
+    hard: bool,
+    logs: np.ndarray,
+    sums: np.ndarray,
+) -> float:
+    """The E-step on the frames from `first` to `stop`: the sums of eq. 3 to 5 in `sums`, and the log-likelihood."""
+    keep_loops_rolled()
+    k, level = len(form), 0.0
+    for i in range(k):
+        for j in range(sums.shape[1]):
+            sums[i, j] = 0.0
+    for start in range(first, stop, _BLOCK):
+        count = min(_BLOCK, stop - start)
+        level += _densities(form, columns, start, count, hard, logs)
+        _posteriors(logs, k, count, hard)
+        if hard and k > _FEW_COMPONENTS:
+            for t in range(count):
+                owner, frame = np.uint64(logs[k + _OWNER, t]), np.uint64(start + t)
+                for j in range(len(columns)):
+                    sums[owner, j] += columns[j, frame]
+        else:
+            add_dots(logs, columns, start, count, sums)
+    return level
 
 
-def expect_bank(expanded: Expanded, forms: np.ndarray, hard: bool, scores: np.ndarray, levels: np.ndarray) -> None:
+def _scratch(form: np.ndarray) -> np.ndarray:
+    return aligned_zeros((len(form) + _OWNER + 1, _BLOCK), form.dtype)
+
+
+def score_bank(expanded: Expanded, forms: np.ndarray, hard: bool, scores: np.ndarray, levels: np.ndarray) -> None:
     """Each mixture's log-likelihood in `levels`, and each frame's in `scores` unless that has no columns."""
     forms = forms.astype(expanded.columns.dtype, copy=False)
-    _expect(expanded.columns, 0, expanded.frames, forms, hard, _scratch(forms), levels, scores, None)
+    _score(expanded.columns, expanded.frames, forms, hard, _scratch(forms[0]), levels, scores)
 
 
-def statistics(expanded: Expanded, forms: np.ndarray) -> tuple[float, np.ndarray]:
-    """For a bank of one mixture: the log-likelihood, and each component's weighted sums of (1, x)."""
-    forms = forms.astype(expanded.columns.dtype, copy=False)
-    levels, sums = np.empty(1), np.zeros((forms.shape[1], 1 + len(expanded.columns) // 2))
-    _expect(expanded.columns, 0, expanded.frames, forms, False, _scratch(forms), levels, _NO_SCORES, sums)
-    return float(levels[0]), sums
+def statistics(expanded: Expanded, form: np.ndarray) -> tuple[float, np.ndarray]:
+    """The log-likelihood, and each component's weighted sums of (1, x)."""
+    form = form.astype(expanded.columns.dtype, copy=False)
+    sums = np.empty((len(form), 1 + len(expanded.columns) // 2))
+    return _expect(expanded.columns, 0, expanded.frames, form, False, _scratch(form), sums), sums
 
 
-@compiled(allocates=False, fastmath=True, nogil=False)
-def _maximise(
-    sums: np.ndarray, frames: int, floor: np.ndarray, weights: np.ndarray, means: np.ndarray, variances: np.ndarray
-) -> None:
-    """Eq. 3 to 5, in place, from the sums of all shares, which are then cleared."""
+@compiled(allocates=False, nogil=False)
+def _maximise(sums: np.ndarray, frames: int, floor: np.ndarray, mixture: Parameters) -> None:
+    """Eq. 3 to 5, in place."""
+    keep_loops_rolled()
+    weights, means, variances = mixture
     k, d = means.shape
     for i in range(k):
-        total = sums[0, i]
-        for share in range(1, len(sums)):
-            for j in range(len(total)):
-                total[j] += sums[share, i, j]
-                sums[share, i, j] = 0.0
-        count = total[0] + TINY
-        weights[i], total[0] = count / frames, 0.0
+        count = sums[i, 0] + TINY
+        weights[i] = count / frames
         for j in range(d):
-            mean = total[1 + j] / count
-            variance = total[1 + d + j] / count - mean * mean
+            mean = sums[i, 1 + j] / count
+            variance = sums[i, 1 + d + j] / count - mean * mean
             means[i, j], variances[i, j] = mean, (variance if variance > 0 else 0.0) + floor[j]
-            total[1 + j] = total[1 + d + j] = 0.0
+
+
+@compiled(allocates=False)
+def _iterate_alone(
+    columns: np.ndarray,
+    frames: int,
+    steering: Parameters,
+    mixture: Parameters,
+    hard: bool,
+    floor: np.ndarray,
+    max_iter: int,
+    tol: float,
+    form: np.ndarray,
+    logs: np.ndarray,
+    sums: np.ndarray,
+) -> tuple[float, int, bool]:
+    """The loop of `iterate` for one share of frames. It never waits for the GIL, so small fits run side by side."""
+    level, first = -np.inf, np.intp(0)  # a literal 0 would have `_expect` compiled anew
+    for iteration in range(max_iter):
+        linear_form(steering, form)
+        previous, level = level, _expect(columns, first, frames, form, hard, logs, sums) / frames
+        _maximise(sums, frames, floor, mixture)
+        if abs(level - previous) < tol:
+            return level, iteration + 1, True
+    return level, max_iter, False
 
 
 def iterate(
@@ -225,27 +256,31 @@ def iterate(
     """EM in place. With `hard` it is Lloyd's k-means: only the means steer, and the level lacks a constant."""
     (weights, means, variances), (columns, frames) = mixture, expanded
     k, d = means.shape
-    steering: Parameters = (np.ones(k), means, np.ones((k, d))) if hard else mixture
-    forms = np.empty((1, k, 1 + d if hard else 1 + 2 * d), columns.dtype)
+    mixture = weights, means, variances  # a named tuple would be compiled for separately
+    steering = (np.ones(k), means, np.ones((k, d))) if hard else mixture
+    form = np.empty((k, 1 + d if hard else 1 + 2 * d), columns.dtype)
     # Each share of the frames has its own sums, so threads cannot change the result.
     shares = min(_MOST_SHARES, 2 * (frames * k // _SHARE_VALUES)) or 1
-    size = math.ceil(frames / shares / STEP) * STEP
-    sums, levels = np.zeros((shares, k, 1 + 2 * d)), np.empty(shares)
+    sums = np.empty((shares, k, 1 + 2 * d))
+    if shares == 1:
+        settings = hard, floor, int(max_iter), float(tol)
+        return _iterate_alone(columns, frames, steering, mixture, *settings, form, _scratch(form), sums[0])
+
+    size, levels = math.ceil(frames / shares / STEP) * STEP, np.empty(shares)
     scratch: dict[int, np.ndarray] = {}
 
     def expect_shares(member: int, members: int) -> None:
         if member not in scratch:
-            scratch[member] = _scratch(forms)
+            scratch[member] = _scratch(form)
         for n in range(member, shares, members):
-            stop = min(frames, (n + 1) * size)
-            _expect(columns, n * size, stop, forms, hard, scratch[member], levels[n:], _NO_SCORES, sums[n])
+            levels[n] = _expect(columns, n * size, min(frames, (n + 1) * size), form, hard, scratch[member], sums[n])
 
     level = -np.inf
     with team(expect_shares, shares) as expect_all:
         for iteration in range(max_iter):
-            linear_form(*steering, forms[0])
+            linear_form(steering, form)
             expect_all()
-            _maximise(sums, frames, floor, weights, means, variances)
+            _maximise(sums.sum(axis=0), frames, floor, mixture)
             previous, level = level, sum(levels.tolist()) / frames
             if abs(level - previous) < tol:
                 return level, iteration + 1, True

@@ -3,43 +3,42 @@
 Oracle of the compiled kernel: tests/models/test_kernels.py::test_the_exponential_is_numpys
 """
 
-from collections.abc import Callable
 from math import factorial, log
 
-import numpy as np
+from llvmlite import ir
 from numba import types
-from numba.extending import overload
+from numba.core.base import BaseContext
+from numba.core.typing import Signature
 
-from twinvoice.compiled import ORDERED_MATH
+from twinvoice.models.lanes import Lanes, Typed, Values, instruction
 
 LOWEST = -60.0  # smaller arguments give exp(LOWEST): as good as zero, and never a slow subnormal
+_LN2_HIGH = 0.693359375  # so few bits of log(2) that its whole multiples are exact
 
 
-def exp_negative(x: float) -> float:
-    """exp(x) for x <= 0, to the precision of x's type."""
-    return np.exp(max(x, LOWEST))
+@instruction
+def exp_negative(_: object, x: types.Float | Lanes) -> Typed:
+    """exp(x) for x <= 0, to the precision of x, which is a number or lanes. The caller must keep the order of sums."""
+    single = (x.real if isinstance(x, Lanes) else x) == types.float32
+    width, bits, bias, degree = (32, 23, 127, 6) if single else (64, 52, 1023, 11)
 
+    def write(context: BaseContext, builder: ir.IRBuilder, signature: Signature, values: Values) -> ir.Value:
+        real = values[0].type  # calling a type makes a constant, the same in every lane
+        whole = ir.VectorType(ir.IntType(width), x.count) if isinstance(x, Lanes) else ir.IntType(width)
 
-@overload(exp_negative, jit_options={"fastmath": ORDERED_MATH, "forceinline": True})
-def _compile(x: float) -> Callable[[float], float]:
-    """numba passes the type of `x` here, and wants the same signature as that of the function returned."""
-    single = x == types.float32
-    real: Callable = np.float32 if single else np.float64
-    whole: Callable = np.int32 if single else np.int64
-    bits, bias, degree = (23, 127, 6) if single else (52, 1023, 11)
-    lowest, log2e, rounder = real(LOWEST), real(1 / log(2)), real(1.5 * 2**bits + bias)
-    ln2_high, ln2_low = real(0.693359375), real(log(2) - 0.693359375)
-    series = tuple(real(1 / factorial(k)) for k in range(degree, -1, -1))
+        def multiply_add(a: ir.Value, b: ir.Value, c: ir.Value) -> ir.Value:
+            return builder.fadd(builder.fmul(a, b, flags=["contract"]), c, flags=["contract"])
 
-    def compiled(x: float) -> float:
+        bounded = builder.select(builder.fcmp_ordered(">", values[0], real(LOWEST)), values[0], real(LOWEST))
         # exp(x) = 2^n exp(r). Adding `rounder` leaves the exponent field of 2^n in the low bits.
-        x = x if x > lowest else lowest
-        shifted = real(x * log2e + rounder)
-        n = shifted - rounder
-        r = x - n * ln2_high - n * ln2_low
-        value = series[0]
-        for k in range(1, len(series)):
-            value = value * r + series[k]
-        return value * whole(shifted.view(whole) << bits).view(real)
+        rounder = real(1.5 * 2**bits + bias)
+        shifted = multiply_add(bounded, real(1 / log(2)), rounder)
+        n = builder.fsub(shifted, rounder)
+        r = multiply_add(n, real(_LN2_HIGH - log(2)), multiply_add(n, real(-_LN2_HIGH), bounded))
+        series = real(1 / factorial(degree))
+        for k in reversed(range(degree)):
+            series = multiply_add(series, r, real(1 / factorial(k)))
+        power = builder.bitcast(builder.shl(builder.bitcast(shifted, whole), whole(bits)), real)
+        return builder.fmul(series, power)
 
-    return compiled
+    return x(x), write

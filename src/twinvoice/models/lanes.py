@@ -1,7 +1,9 @@
 """The processor's vector registers as values in a kernel.
 
 numba vectorises a plain loop, but cannot keep a tile of sums in registers across one, as a fast matrix
-product must. Each function here is an instruction or two, which LLVM translates for any processor. numba calls
+product must. A loop over registers also compiles much sooner than one that is to be vectorised.
+
+Each function here is an instruction or two, which LLVM translates for any processor. numba calls
 it with the types of its arguments, and takes back a signature and a function that writes the instructions.
 
 Oracle of the compiled kernels: tests/models/test_kernels.py::test_the_products_are_numpys
@@ -40,7 +42,7 @@ class _LanesModel(models.PrimitiveModel):
         super().__init__(manager, lanes, ir.VectorType(manager.lookup(lanes.real).get_value_type(), lanes.count))
 
 
-def _instruction(definition: Callable[..., Typed]) -> Callable:
+def instruction(definition: Callable[..., Typed]) -> Callable:
     """numba's `intrinsic`. Kernels call the result without the first argument, and get values in place of types."""
     return intrinsic(definition)
 
@@ -61,17 +63,34 @@ def _call(builder: ir.IRBuilder, name: str, result: ir.Type, values: Values) -> 
     return builder.call(cgutils.get_or_insert_function(builder.module, kind, full_name), values, fastmath=("reassoc",))
 
 
-@_instruction
-def zeros(_: object, matrix: types.Array) -> Typed:
-    """Zero in every lane, in the precision of `matrix`."""
+@instruction
+def keep_loops_rolled(_: object) -> Typed:
+    """Ask LLVM for short code in the kernel that calls this. Loops over registers run no faster for being unrolled."""
+
+    def write(context: BaseContext, builder: ir.IRBuilder, signature: Signature, values: Values) -> None:
+        builder.function.attributes.add("optsize")
+        builder.function.attributes.add("noinline")  # or its callers would unroll it
+
+    return types.none(), write
+
+
+def _spread(builder: ir.IRBuilder, vector: ir.VectorType, value: ir.Value) -> ir.Value:
+    index = ir.IntType(32)
+    first = builder.insert_element(vector(None), value, index(0))
+    return builder.shuffle_vector(first, first, ir.VectorType(index, vector.count)(None))
+
+
+@instruction
+def filled(_: object, matrix: types.Array, number: types.Number) -> Typed:
+    """`number` in every lane, in the precision of `matrix`."""
 
     def write(context: BaseContext, builder: ir.IRBuilder, signature: Signature, values: Values) -> ir.Value:
-        return context.get_constant_null(signature.return_type)
+        return _spread(builder, context.get_value_type(signature.return_type), values[1])
 
-    return Lanes(matrix.dtype)(matrix), write
+    return Lanes(matrix.dtype)(matrix, matrix.dtype), write
 
 
-@_instruction
+@instruction
 def load(_: object, matrix: types.Array, row: types.Integer, column: types.Integer) -> Typed:
     """The values from matrix[row, column] on. Nothing checks that the row has that many."""
 
@@ -81,20 +100,19 @@ def load(_: object, matrix: types.Array, row: types.Integer, column: types.Integ
     return Lanes(matrix.dtype)(matrix, types.intp, types.intp), write
 
 
-@_instruction
+@instruction
 def repeat(_: object, matrix: types.Array, row: types.Integer, column: types.Integer) -> Typed:
     """matrix[row, column] in every lane."""
 
     def write(context: BaseContext, builder: ir.IRBuilder, signature: Signature, values: Values) -> ir.Value:
-        vector, index = context.get_value_type(signature.return_type), ir.IntType(32)
+        vector = context.get_value_type(signature.return_type)
         address = builder.bitcast(_address(context, builder, signature, values), vector.element.as_pointer())
-        first = builder.insert_element(vector(None), builder.load(address), index(0))
-        return builder.shuffle_vector(first, first, ir.VectorType(index, vector.count)(None))
+        return _spread(builder, vector, builder.load(address))
 
     return Lanes(matrix.dtype)(matrix, types.intp, types.intp), write
 
 
-@_instruction
+@instruction
 def store(_: object, matrix: types.Array, row: types.Integer, column: types.Integer, lanes: Lanes) -> Typed:
     """The reverse of `load`."""
 
@@ -104,7 +122,7 @@ def store(_: object, matrix: types.Array, row: types.Integer, column: types.Inte
     return types.none(matrix, types.intp, types.intp, Lanes(matrix.dtype)), write
 
 
-@_instruction
+@instruction
 def multiply_add(_: object, a: Lanes, b: Lanes, c: Lanes) -> Typed:
     """a * b + c in each lane."""
 
@@ -114,15 +132,33 @@ def multiply_add(_: object, a: Lanes, b: Lanes, c: Lanes) -> Typed:
     return a(a, a, a), write
 
 
-@_instruction
-def subtract(_: object, a: Lanes, b: Lanes) -> Typed:
+def _arithmetic(operation: Callable[..., ir.Value]) -> Callable:
+    def in_each_lane(_: object, a: Lanes, b: Lanes) -> Typed:
+        def write(context: BaseContext, builder: ir.IRBuilder, signature: Signature, values: Values) -> ir.Value:
+            return operation(builder, *values)
+
+        return a(a, a), write
+
+    return instruction(in_each_lane)
+
+
+add = _arithmetic(ir.IRBuilder.fadd)
+subtract = _arithmetic(ir.IRBuilder.fsub)
+multiply = _arithmetic(ir.IRBuilder.fmul)
+divide = _arithmetic(ir.IRBuilder.fdiv)
+
+
+@instruction
+def if_greater(_: object, a: Lanes, b: Lanes, then: Lanes, otherwise: Lanes) -> Typed:
+    """`then if a > b else otherwise` in each lane."""
+
     def write(context: BaseContext, builder: ir.IRBuilder, signature: Signature, values: Values) -> ir.Value:
-        return builder.fsub(*values)
+        return builder.select(builder.fcmp_ordered(">", *values[:2]), *values[2:])
 
-    return a(a, a), write
+    return a(a, a, a, a), write
 
 
-@_instruction
+@instruction
 def total(_: object, lanes: Lanes) -> Typed:
     """The sum of the lanes."""
 
@@ -131,3 +167,15 @@ def total(_: object, lanes: Lanes) -> Typed:
         return _call(builder, "vector.reduce.fadd", real, [real(-0.0), values[0]])
 
     return lanes.real(lanes), write
+
+
+@instruction
+def multiplied(_: object, lanes: Lanes) -> Typed:
+    """The product of the lanes, in double precision."""
+
+    def write(context: BaseContext, builder: ir.IRBuilder, signature: Signature, values: Values) -> ir.Value:
+        double = ir.DoubleType()
+        widened = builder.fpext(values[0], ir.VectorType(double, lanes.count))
+        return _call(builder, "vector.reduce.fmul", double, [double(1.0), widened])
+
+    return types.float64(lanes), write

@@ -110,7 +110,7 @@ class Scorer:
         # Components of the same variances share their terms in x^2, which are then worked out only once.
         self.shared_squares = (-0.5 / variances[0]).astype(dtype) if (variances == variances[0]).all() else None
         form = np.empty((mixture.weights.size, 1 + 2 * d if self.shared_squares is None else 1 + d), dtype)
-        expanded_em.linear_form(*components, form)
+        expanded_em.linear_form(components, form)
         self.forms = form.reshape(-1, k, form.shape[1])
         self.precise = expanded_em.is_precise(components, form.dtype, strict)
 
@@ -120,7 +120,7 @@ class Scorer:
         scores, levels = np.empty((len(self.forms), kept)), np.empty(len(self.forms))
         if self.precise:
             expanded = expanded_em.expand(frames, self.centre)
-            expanded_em.expect_bank(expanded, self.forms, hard, scores, levels)
+            expanded_em.score_bank(expanded, self.forms, hard, scores, levels)
             if self.shared_squares is not None:
                 with np.errstate(all="ignore"):
                     shared = self.shared_squares @ expanded.columns[-len(self.centre) :, : len(frames)]
@@ -149,7 +149,7 @@ class Scorer:
         """Each component's share of the frames (k), and their sum weighted by those shares (k, d)."""
         # An outlier's shares hang on small differences between huge logarithms, so `strict` takes no chance.
         if self.precise and not self.strict:
-            level, sums = expanded_em.statistics(expanded_em.expand(frames, self.centre), self.forms)
+            level, sums = expanded_em.statistics(expanded_em.expand(frames, self.centre), self.forms[0])
             if math.isfinite(level):
                 return sums[:, 0], sums[:, 1:] + sums[:, :1] * self.centre
         _, counts, means, _ = direct_em.moments(frames, self.mixture, False)

@@ -10,7 +10,7 @@ Oracle of the compiled kernels: tests/models/test_kernels.py::test_the_products_
 import numpy as np
 
 from twinvoice.compiled import inner
-from twinvoice.models.lanes import BYTES, load, multiply_add, repeat, store, total, zeros
+from twinvoice.models.lanes import BYTES, filled, keep_loops_rolled, load, multiply_add, repeat, store, total
 
 STEP = 32  # columns; a wide matrix has room for a whole number of steps, which whole tiles then fill
 
@@ -37,12 +37,13 @@ def add_scaled(target: np.ndarray, amount: float, source: np.ndarray) -> None:
 
 @inner()
 def product(A: np.ndarray, B: np.ndarray, start: int, count: int, out: np.ndarray) -> None:
-    """out[:len(A), :count] = A @ B[:A.shape[1], start : start + count], where `STEP` divides `count`."""
+    """out[:len(A), :count] = A @ B[:A.shape[1], start : start + count], and on to the end of a tile."""
+    keep_loops_rolled()
     lanes, last = BYTES // B.itemsize, len(A) - 1
     for i0 in range(0, len(A), 4):
         i1, i2, i3 = min(i0 + 1, last), min(i0 + 2, last), min(i0 + 3, last)
         for t in range(0, count, 2 * lanes):
-            p0 = p1 = p2 = p3 = q0 = q1 = q2 = q3 = zeros(B)
+            p0 = p1 = p2 = p3 = q0 = q1 = q2 = q3 = filled(B, 0)
             for j in range(A.shape[1]):
                 p, q = load(B, j, start + t), load(B, j, start + t + lanes)
                 a0, a1, a2, a3 = repeat(A, i0, j), repeat(A, i1, j), repeat(A, i2, j), repeat(A, i3, j)
@@ -62,16 +63,17 @@ def product(A: np.ndarray, B: np.ndarray, start: int, count: int, out: np.ndarra
 
 @inner()
 def add_dots(A: np.ndarray, B: np.ndarray, start: int, count: int, out: np.ndarray) -> None:
-    """out += A[:len(out), :count] @ B[:out.shape[1], start : start + count].T, where `count` fills whole registers.
+    """out += A[:len(out), :count] @ B[:out.shape[1], start : start + count].T, and on to the end of a register.
 
     `out` may be of a higher precision.
     """
+    keep_loops_rolled()
     lanes, last = BYTES // B.itemsize, len(out) - 1
     for i0 in range(0, len(out), 4):
         i1, i2, i3 = min(i0 + 1, last), min(i0 + 2, last), min(i0 + 3, last)
         for j0 in range(0, out.shape[1], 2):
             j1 = min(j0 + 1, out.shape[1] - 1)
-            p0 = p1 = p2 = p3 = q0 = q1 = q2 = q3 = zeros(B)
+            p0 = p1 = p2 = p3 = q0 = q1 = q2 = q3 = filled(B, 0)
             for t in range(0, count, lanes):
                 p, q = load(B, j0, start + t), load(B, j1, start + t)
                 a0, a1, a2, a3 = load(A, i0, t), load(A, i1, t), load(A, i2, t), load(A, i3, t)

@@ -7,7 +7,7 @@ Oracle of the compiled kernel: tests/models/test_gmm.py::test_seeding_is_greedy_
 import numpy as np
 
 from twinvoice.compiled import aligned_zeros, compiled
-from twinvoice.models.lanes import BYTES, load, multiply_add, repeat, store, subtract, zeros
+from twinvoice.models.lanes import BYTES, filled, load, multiply_add, repeat, store, subtract
 
 TRIES = 3  # for each centre; the kernel measures from all of them in one pass
 _LANES = BYTES // 8
@@ -33,7 +33,7 @@ def _choose(
             picks[attempt] = pick
         first, second, third = picks[0], picks[1], picks[2]
         for t in range(0, count, _LANES):
-            p = q = r = zeros(columns)
+            p = q = r = filled(columns, 0)
             for j in range(len(columns)):
                 x = load(columns, j, t)
                 a = subtract(x, repeat(columns, j, first))
