@@ -1,4 +1,5 @@
 import numpy as np
+import pandas as pd
 import pytest
 from scipy.special import logsumexp, softmax
 from scipy.stats import norm
@@ -184,3 +185,16 @@ def test_a_bank_whose_variances_are_all_alike_is_scored_by_the_equations(hard, d
     bank = Scorer(Mixture(np.full((3, 7), 1 / 7), means, variances), dtype)
     expected = logs.max(axis=2) if hard else logsumexp(logs, axis=2)
     np.testing.assert_allclose(bank.log_likelihoods(X[:500].astype(dtype), hard=hard), expected.T, atol=tolerance)
+
+
+def test_a_seed_and_the_random_state_made_from_it_give_one_model():
+    expected = DiagonalGMM(6, random_state=np.random.RandomState(3)).fit(X).means_
+    for _ in range(2):
+        np.testing.assert_array_equal(DiagonalGMM(6, random_state=3).fit(X).means_, expected)
+
+
+def test_a_fit_on_a_plain_array_forgets_the_names_of_earlier_columns():
+    model = DiagonalGMM().fit(pd.DataFrame(X, columns=list("abcde")))
+    with pytest.warns(UserWarning, match="feature names"):
+        model.score(X)
+    assert not hasattr(model.fit(X), "feature_names_in_")

@@ -1,8 +1,8 @@
-"""What the two kernel classifiers share."""
+"""What the estimators share, and the two kernel classifiers above all."""
 
 import warnings
-from collections.abc import Mapping
-from typing import get_args
+from collections.abc import Mapping, Sequence
+from typing import TypeGuard, get_args
 
 import numpy as np
 from numpy.typing import ArrayLike
@@ -37,6 +37,21 @@ def check_no_overflow(squared_lengths: np.ndarray) -> None:
         raise TwinvoiceError("kernel: its values overflow; scale X, or lower gamma or degree")
 
 
+def _is_plainly_valid(X: ArrayLike, estimator: BaseEstimator, dtypes: Sequence[type]) -> TypeGuard[np.ndarray]:
+    """Whether scikit-learn's checks would pass `X` as it is. They take as long as a tenth of a small fit."""
+    if type(X) is not np.ndarray or hasattr(estimator, "feature_names_in_"):
+        return False
+    return X.ndim == 2 and X.size > 0 and X.dtype in dtypes and bool(np.isfinite(X).all())
+
+
+def validated_rows(estimator: BaseEstimator, X: ArrayLike, dtypes: Sequence[type], *, reset: bool) -> np.ndarray:
+    """scikit-learn's `validate_data`, which is left for input that it has to convert or refuse."""
+    if _is_plainly_valid(X, estimator, dtypes) and (reset or X.shape[1] == estimator.n_features_in_):
+        estimator.n_features_in_ = X.shape[1]
+        return X
+    return validate_data(estimator, X, dtype=list(dtypes), reset=reset)
+
+
 class KernelClassifier(ClassifierMixin, BaseEstimator):
     degree: int
     coef0: float
@@ -55,7 +70,7 @@ class KernelClassifier(ClassifierMixin, BaseEstimator):
 
     def _test_data(self, X: ArrayLike) -> np.ndarray:
         check_is_fitted(self)
-        return validate_data(self, X, dtype=np.float64, reset=False)
+        return validated_rows(self, X, [np.float64], reset=False)
 
     def _kernel(self, form: KernelForm, gamma: float | str, X: np.ndarray) -> Kernel:
         width = 1 / (X.shape[1] * X.var() or 1) if gamma == "scale" else gamma

@@ -297,6 +297,6 @@ def is_precise(mixture: Parameters, dtype: np.dtype, strict: bool) -> bool:
     weights, means, variances = mixture
     rounding = float(np.finfo(dtype).eps)
     with np.errstate(all="ignore"):
-        average = weights @ variances / weights.sum()
+        average = np.einsum("k,kd->d", weights, variances) / weights.sum()
         cancelling = (means * means / (variances if strict else average)).sum(axis=1).max()
     return bool(average.max() < np.inf and cancelling <= (rounding**-0.5 if strict else 0.1 / rounding))

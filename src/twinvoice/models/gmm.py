@@ -3,6 +3,8 @@
 import copy
 import warnings
 from collections.abc import Callable
+from functools import lru_cache
+from numbers import Integral
 from typing import Self, TypeVar
 
 import numpy as np
@@ -10,8 +12,9 @@ from numpy.typing import ArrayLike
 from sklearn.base import BaseEstimator, DensityMixin
 from sklearn.exceptions import ConvergenceWarning
 from sklearn.utils import check_random_state
-from sklearn.utils.validation import check_is_fitted, validate_data
+from sklearn.utils.validation import check_is_fitted
 
+from twinvoice.models.base import validated_rows
 from twinvoice.models.mixture import Mixture, Scorer, adapted_means, fit_mixture
 from twinvoice.models.parameters import (
     BOOLEAN,
@@ -23,7 +26,6 @@ from twinvoice.models.parameters import (
     SEED,
     check_parameters,
 )
-from twinvoice.parallel import one_blas_thread
 
 R = TypeVar("R")
 
@@ -36,6 +38,13 @@ _RULES = {
     "reg_covar": POSITIVE,
     "warm_start": BOOLEAN,
 }
+
+
+def _draw_seed(random_state: int | np.random.RandomState | None) -> int:
+    return check_random_state(random_state).randint(2**31 - 1)
+
+
+_remembered_seed = lru_cache(_draw_seed)  # making a RandomState from a number takes a tenth of a small fit
 
 
 class DiagonalGMM(DensityMixin, BaseEstimator):
@@ -66,18 +75,18 @@ class DiagonalGMM(DensityMixin, BaseEstimator):
     def fit(self, X: ArrayLike, y: object = None) -> Self:
         check_parameters(self, _RULES)
         resume = self.warm_start and hasattr(self, "means_")
-        frames = validate_data(self, X, dtype=_FLOATS, reset=not resume)
-        with one_blas_thread():
-            mixture, self.lower_bound_, self.n_iter_, self.converged_ = fit_mixture(
-                frames,
-                self.n_components,
-                check_random_state(self.random_state).randint(2**31 - 1),
-                max_iter=self.max_iter,
-                tol=float(self.tol),
-                floor=self.reg_covar,
-                start=self._mixture() if resume else None,
-                strict=True,
-            )
+        frames = validated_rows(self, X, _FLOATS, reset=not resume)
+        draw = _remembered_seed if isinstance(self.random_state, Integral) else _draw_seed
+        mixture, self.lower_bound_, self.n_iter_, self.converged_ = fit_mixture(
+            frames,
+            self.n_components,
+            draw(self.random_state),
+            max_iter=self.max_iter,
+            tol=float(self.tol),
+            floor=self.reg_covar,
+            start=self._mixture() if resume else None,
+            strict=True,
+        )
         self.weights_, self.means_, self.covariances_ = mixture
         if not self.converged_:
             warnings.warn(f"EM did not converge in {self.max_iter} iterations", ConvergenceWarning, stacklevel=2)
@@ -88,9 +97,8 @@ class DiagonalGMM(DensityMixin, BaseEstimator):
 
     def _apply(self, method: Callable[[Scorer, np.ndarray], R], X: ArrayLike) -> R:
         check_is_fitted(self)
-        frames = validate_data(self, X, dtype=_FLOATS, reset=False)
-        with one_blas_thread():
-            return method(Scorer(self._mixture(), frames.dtype, strict=True), frames)
+        frames = validated_rows(self, X, _FLOATS, reset=False)
+        return method(Scorer(self._mixture(), frames.dtype, strict=True), frames)
 
     def score_samples(self, X: ArrayLike) -> np.ndarray:
         """The log-likelihood of each row."""

@@ -1,7 +1,8 @@
 """Diagonal Gaussian mixtures: fitting (Cong et al., eq. 1 to 6), scoring and MAP adaptation.
 
 The work is done by `expanded_em`, in the precision of the frames. Where its rounding would show, as with
-clusters that are far apart for their size, `direct_em` takes over.
+clusters that are far apart for their size, `direct_em` takes over. Nothing here calls BLAS, whose sums
+would depend on its number of threads.
 """
 
 import math
@@ -26,7 +27,8 @@ class Mixture(NamedTuple):
     @property
     def centre(self) -> np.ndarray:
         """Frames are measured from here, which keeps x^2 small enough for single precision."""
-        return np.tensordot(self.weights, self.means, self.weights.ndim) / self.weights.sum()
+        weights = self.weights.ravel()
+        return np.einsum("k,kd->d", weights, self.means.reshape(len(weights), -1)) / weights.sum()
 
 
 class Fit(NamedTuple):
@@ -42,7 +44,8 @@ def _seeded(points: np.ndarray, components: int, seed: int) -> tuple[Mixture, fl
     rng = np.random.default_rng(seed)
     sample = points[rng.choice(count, min(count, _SEEDING_FRAMES * components), replace=False)].astype(float)
     means = sample[spread_out(sample, rng.random((components, TRIES)))]
-    return Mixture(np.ones(components), means, np.ones((components, d))), 1e-3 * np.vdot(sample, sample) / len(sample)
+    spread = np.einsum("td,td->", sample, sample) / len(sample)
+    return Mixture(np.ones(components), means, np.ones((components, d))), 1e-3 * spread
 
 
 def fit_mixture(
@@ -123,7 +126,9 @@ class Scorer:
             expanded_em.score_bank(expanded, self.forms, hard, scores, levels)
             if self.shared_squares is not None:
                 with np.errstate(all="ignore"):
-                    shared = self.shared_squares @ expanded.columns[-len(self.centre) :, : len(frames)]
+                    shared = np.einsum(
+                        "d,dt->t", self.shared_squares, expanded.columns[-len(self.centre) :, : len(frames)]
+                    )
                     scores += shared[:kept]
                     levels += shared.sum(dtype=float)
         if not (self.precise and np.isfinite(levels).all()):  # an outlier's square may overflow
