@@ -129,9 +129,11 @@ LAPLACE = numba.njit(sparse_bayes._laplace, error_model="numpy")
 def mode(phi, sign, alpha, start):
     """The weights at the posterior mode, and whether it was reached."""
     arrays = sparse_bayes._Arrays.of(*phi.shape, len(phi))
-    arrays.by_function[:2] = alpha, start
-    reached = LAPLACE(phi, sign, arrays.weighted, arrays.by_sample, arrays.by_function, arrays.sigmas[0])
-    return arrays.by_function[1], reached
+    precisions, weights = arrays.by_function[sparse_bayes._ALPHA], arrays.by_function[sparse_bayes._WEIGHT]
+    precisions[:], weights[:] = alpha, start
+    sigma = arrays.sigmas[sparse_bayes._SIGMA]
+    reached = LAPLACE(phi, sign, arrays.weighted, arrays.by_sample, arrays.by_function, sigma)
+    return weights, reached
 
 
 @pytest.mark.parametrize("offset", [0, 5])

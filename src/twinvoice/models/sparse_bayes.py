@@ -37,6 +37,13 @@ _NEAR_BIAS = 0.99  # a cosine above this marks a function that is almost constan
 _ALIGNED = 1 - 1e-6  # a cosine above this marks a copy of a function already in the model
 _ALIGNED_WIDE = 1 - 1e-11  # the same in the second search, where all kernels are nearly alike
 
+# The rows of the matrices in `_Arrays`.
+_BETA, _MARGIN, _LIKELIHOOD, _SCALED_AXIS = _SAMPLE_ROWS = range(4)
+_ALPHA, _WEIGHT, _NEW_ALPHA, _NEW_WEIGHT, _GRADIENT, _STEP, _TRIAL, _WAITING, _COLUMN = _FUNCTION_ROWS = range(9)
+_SIGMA, _NEW_SIGMA = _SIGMAS = range(2)
+_EVERYTHING, _LISTED, _ACTIVE, _ENTRIES, _CLOSED = _NUMBER_ROWS = range(5)
+_ERROR = 0  # of `weighted`
+
 
 class Span(NamedTuple):
     """The basis as `coordinates @ axes`, with orthonormal axes. It has none if the basis spans too many dimensions."""
@@ -63,24 +70,32 @@ class _Arrays(NamedTuple):
 
     phi: np.ndarray  # room by samples: the model's functions
     weighted: np.ndarray  # 1 + room by samples: t - f, and then each function times the diagonal of B
-    by_sample: np.ndarray  # the diagonal of B, and two rows of scratch
-    by_function: np.ndarray  # rows of room: precisions, weights, both as updated, and three of scratch
+    by_sample: np.ndarray  # `_SAMPLE_ROWS` by samples: the diagonal of B, and scratch
+    by_function: np.ndarray  # `_FUNCTION_ROWS` by room: precisions, weights, both as updated, and scratch
     sigmas: np.ndarray  # the covariance and its update, each room by room
     products: np.ndarray  # scratch for a block of candidates
     projected: np.ndarray  # `weighted` in the coordinates of a span, and then B itself
     listed: np.ndarray  # the functions of the shortlist, if there is one
     merits: np.ndarray  # of each candidate
-    numbers: np.ndarray  # rows as long as the basis: 0, 1, 2..., the shortlist, the model, entries, closed or not
+    numbers: np.ndarray  # `_NUMBER_ROWS` by functions: 0, 1, 2..., the shortlist, the model, entries, closed or not
 
     @classmethod
     def of(cls, count: int, samples: int, room: int, rank: int = 0) -> "_Arrays":
-        rows = aligned_zeros((2 * room + 4, samples), np.dtype(float))
-        listed = np.empty((_SHORTLIST if count > 8 * _SHORTLIST else 0, samples))
-        numbers = np.zeros((5, count), np.intp)
-        numbers[0] = np.arange(count)
-        small = np.empty((7, room)), np.empty((2, room, room)), np.empty((_BLOCK, room + 1 + rank))
-        projected = aligned_zeros((room + 1 + rank, rank), rows.dtype)
-        return cls(rows[:room], rows[room:-3], rows[-3:], *small, projected, listed, np.empty(count), numbers)
+        real = np.dtype(float)
+        numbers = np.zeros((len(_NUMBER_ROWS), count), np.intp)
+        numbers[_EVERYTHING] = np.arange(count)
+        return cls(
+            phi=aligned_zeros((room, samples), real),
+            weighted=aligned_zeros((1 + room, samples), real),
+            by_sample=aligned_zeros((len(_SAMPLE_ROWS), samples), real),
+            by_function=np.empty((len(_FUNCTION_ROWS), room)),
+            sigmas=np.empty((len(_SIGMAS), room, room)),
+            products=np.empty((_BLOCK, room + 1 + rank)),
+            projected=aligned_zeros((room + 1 + rank, rank), real),
+            listed=np.empty((_SHORTLIST if count > 8 * _SHORTLIST else 0, samples)),
+            merits=np.empty(count),
+            numbers=numbers,
+        )
 
 
 @inner(fastmath=True)
@@ -102,8 +117,8 @@ def _invert(matrix: np.ndarray, size: int) -> None:
 def _objective(
     phi: np.ndarray, sign: np.ndarray, alpha: np.ndarray, w: np.ndarray, error: np.ndarray, by_sample: np.ndarray
 ) -> float:
-    """Eq. 5. Also leaves t - f in `error`, and the diagonal of B in the first row of `by_sample`."""
-    beta, margin, likely, total = by_sample[0], by_sample[1], by_sample[2], 0.0
+    """Eq. 5. Also leaves t - f in `error`, and the diagonal of B in `by_sample`."""
+    beta, margin, likely, total = by_sample[_BETA], by_sample[_MARGIN], by_sample[_LIKELIHOOD], 0.0
     for n in range(len(sign)):
         margin[n] = 0.0
     for j in range(len(w)):
@@ -140,9 +155,9 @@ def _laplace(
     row's log-odds by tens or hundreds. The sigmoids are then flat, the Hessian is all but lost, and Newton's
     method crawls. The posterior has one mode, so it is then sought from zero, where the sigmoids are steepest.
     """
-    m, error, beta = len(phi), weighted[0], by_sample[0]
-    alpha, w = by_function[0, :m], by_function[1, :m]
-    gradient, step, trial = by_function[4, :m], by_function[5, :m], by_function[6, :m]
+    m, error, beta = len(phi), weighted[_ERROR], by_sample[_BETA]
+    alpha, w = by_function[_ALPHA, :m], by_function[_WEIGHT, :m]
+    gradient, step, trial = by_function[_GRADIENT, :m], by_function[_STEP, :m], by_function[_TRIAL, :m]
     for steps in (_WARM_STEPS, _COLD_STEPS):
         for i in range(m):
             w[i], step[i] = w[i] if steps == _WARM_STEPS else 0.0, 0.0
@@ -187,10 +202,11 @@ def _evidence(alpha: float, s: float, q: float) -> float:
 @inner()
 def _update(sigmas: np.ndarray, by_function: np.ndarray, m: int, damping: float) -> float:
     """Re-estimate a copy of each precision, best gain first; an infinite one deletes. Returns the total gain."""
-    sigma, alpha, w, waiting, column = sigmas[1], by_function[2], by_function[3], by_function[4], by_function[5]
+    sigma, alpha, w = sigmas[_NEW_SIGMA], by_function[_NEW_ALPHA], by_function[_NEW_WEIGHT]
+    waiting, column = by_function[_WAITING], by_function[_COLUMN]
     for i in range(m):
-        alpha[i], w[i], waiting[i] = by_function[0, i], by_function[1, i], True
-        copy(sigmas[0, i, :m], sigma[i])
+        alpha[i], w[i], waiting[i] = by_function[_ALPHA, i], by_function[_WEIGHT, i], True
+        copy(sigmas[_SIGMA, i, :m], sigma[i])
     total = 0.0
     for _ in range(m):
         best, most, target = -1, 0.0, 0.0
@@ -219,7 +235,7 @@ def _update(sigmas: np.ndarray, by_function: np.ndarray, m: int, damping: float)
 @inner(fastmath=True)
 def _project(axes: np.ndarray, weighted: np.ndarray, by_sample: np.ndarray, projected: np.ndarray) -> None:
     """The rows of `weighted`, and below them the matrix B, in the coordinates of the axes."""
-    beta, scaled, B = by_sample[0], by_sample[1], projected[len(weighted) :]
+    beta, scaled, B = by_sample[_BETA], by_sample[_SCALED_AXIS], projected[len(weighted) :]
     for i in range(len(axes)):
         for j in range(len(weighted)):
             projected[j, i] = dot(weighted[j], axes[i])
@@ -265,7 +281,7 @@ def _best_candidate(
             whole = dot(scratch[k, m + 1 : columns], row)
             for n in range(len(beta)):
                 whole += row[n] * row[n] * beta[n]
-            s, q = whole, scratch[k, 0]
+            s, q = whole, scratch[k, _ERROR]
             for j in range(m):
                 s -= products[j] * dot(products, sigma[j])
             if s > 1e-10 * whole:
@@ -282,15 +298,17 @@ def _search_in(
 ) -> tuple[int, int, bool]:
     """Returns the size of the model, or -1 if it outgrew `arrays`; the iterations; and whether they converged."""
     phi, weighted, by_sample, by_function, sigmas, products, projected, listed, merits, numbers = arrays
-    alpha, w, new_alpha, new_w = by_function[0], by_function[1], by_function[2], by_function[3]
-    everything, shortlist, active, entries, closed = numbers[0], numbers[1], numbers[2], numbers[3], numbers[4]
+    alpha, w = by_function[_ALPHA], by_function[_WEIGHT]
+    new_alpha, new_w = by_function[_NEW_ALPHA], by_function[_NEW_WEIGHT]
+    everything, shortlist, active = numbers[_EVERYTHING], numbers[_LISTED], numbers[_ACTIVE]
+    entries, closed = numbers[_ENTRIES], numbers[_CLOSED]
     m, since_entry, settled, iteration, has_list = int(free_bias), 0, tol, 0, False
     aligned = _ALIGNED_WIDE if free_bias else _ALIGNED
     if free_bias:
         active[0], alpha[0], w[0], closed[-1] = len(basis) - 1, _FLAT_PRIOR, 0.0, True
         copy(basis[-1], phi[0])
     # The updates hold only at the mode.
-    while _laplace(phi[:m], sign, weighted, by_sample, by_function, sigmas[0]) and iteration < max_iter:
+    while _laplace(phi[:m], sign, weighted, by_sample, by_function, sigmas[_SIGMA]) and iteration < max_iter:
         iteration += 1
         since_entry += 1
         gain = _update(sigmas, by_function, m, 0.8 ** max(0.0, float(since_entry - _PATIENCE)))
@@ -299,12 +317,12 @@ def _search_in(
         if gain <= settled:
             for look in range(0 if has_list else 1, 2):  # at the shortlist, and then at all
                 candidates, named = (basis, everything) if look else (listed, shortlist)
-                against, beta = weighted[: m + 1], by_sample[0]
+                against, beta = weighted[: m + 1], by_sample[_BETA]
                 if look and len(span.axes):
                     _project(span.axes, against, by_sample, projected)
                     candidates, against, beta = span.coordinates, projected[: m + 1 + len(span.axes)], beta[:0]
                 best, entry_gain, precision, weight = _best_candidate(
-                    candidates, named, closed, against, beta, sigmas[0], products, merits
+                    candidates, named, closed, against, beta, sigmas[_SIGMA], products, merits
                 )
                 if best >= 0 and entry_gain > tol:
                     break
@@ -353,8 +371,8 @@ def _search(
         arrays = _Arrays.of(count, samples, min(room, count), len(span.axes))
         m, iterations, converged = _search_in(arrays, basis, span, sign, float(tol), int(max_iter), free_bias)
         room *= 8
-    weights, precisions, active = np.zeros(count), np.full(count, np.inf), arrays.numbers[2, :m]
-    precisions[active], weights[active] = arrays.by_function[:2, :m]
+    weights, precisions, active = np.zeros(count), np.full(count, np.inf), arrays.numbers[_ACTIVE, :m]
+    precisions[active], weights[active] = arrays.by_function[_ALPHA, :m], arrays.by_function[_WEIGHT, :m]
     return weights, precisions, iterations, converged
 
 
