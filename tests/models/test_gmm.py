@@ -198,3 +198,21 @@ def test_a_fit_on_a_plain_array_forgets_the_names_of_earlier_columns():
     with pytest.warns(UserWarning, match="feature names"):
         model.score(X)
     assert not hasattr(model.fit(X), "feature_names_in_")
+
+
+@pytest.mark.parametrize("k", [6, 41])
+def test_frames_in_shares_take_the_same_steps_as_in_one(k, monkeypatch):
+    whole = fit_mixture(X, k, 0)
+    monkeypatch.setattr("twinvoice.models.expanded_em._SHARE_VALUES", 1000)
+    shared = fit_mixture(X, k, 0)
+    assert (shared.iterations, shared.converged) == (whole.iterations, True)
+    assert shared.log_likelihood == pytest.approx(whole.log_likelihood, abs=1e-10)
+    for ours, expected in zip(shared.mixture, whole.mixture, strict=True):
+        np.testing.assert_allclose(ours, expected)
+
+
+def test_the_product_of_many_large_totals_does_not_overflow(monkeypatch):
+    same = Mixture(np.full(4096, 1 / 4096), np.zeros((4096, 5)), np.full((4096, 5), 50.0))
+    expected = norm.logpdf(X[:1001], scale=50**0.5).sum(axis=1).mean()
+    monkeypatch.delattr("twinvoice.models.direct_em._expect")
+    assert Scorer(same).mean_log_likelihood(X[:1001].astype(np.float32)) == pytest.approx(expected, abs=1e-4)
