@@ -41,10 +41,12 @@ def _corpus(corpus: CorpusSettings, segmentation: Segmentation) -> Corpus:
 
 
 @lru_cache(maxsize=1)
-def _store(corpus: CorpusSettings, segmentation: Segmentation, folds: int) -> tuple[FeatureStore, DiskCache]:
+def _store(
+    corpus: CorpusSettings, segmentation: Segmentation, folds: int, calibrates: bool
+) -> tuple[FeatureStore, DiskCache]:
     """Kept from one point to the next, with the features that it holds in memory."""
     cache = DiskCache()
-    return FeatureStore(_corpus(corpus, segmentation), folds, disk=cache), cache
+    return FeatureStore(_corpus(corpus, segmentation), folds, disk=cache, calibrates=calibrates), cache
 
 
 @dataclass(frozen=True)
@@ -157,8 +159,8 @@ class Point:
         return [(each.name, each.takes[role].checksum) for each in self.corpus.speakers if role in each.takes]
 
     def _score(self) -> Outcome:
-        folds = self.settings.protocol.folds
-        store, cache = _store(self.settings.corpus, self.settings.segmentation, folds)
+        folds, calibrates = self.settings.protocol.folds, any(job.open_set for job in self.claim_jobs)
+        store, cache = _store(self.settings.corpus, self.settings.segmentation, folds, calibrates)
         with one_blas_thread():
             scores = remembered(cache, self.job, store)
             if self.claim_jobs:

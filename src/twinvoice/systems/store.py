@@ -80,16 +80,24 @@ class _StoredSpeech(TrainingSpeech):
 
 
 class FeatureStore:
+    """Unless it `calibrates`, it has no fine folds, whose clips are nearly half of all that is embedded."""
+
     def __init__(
-        self, corpus: Corpus, folds: int, archives: Sequence[Archive] = (), disk: DiskCache | None = None
+        self,
+        corpus: Corpus,
+        folds: int,
+        archives: Sequence[Archive] = (),
+        disk: DiskCache | None = None,
+        *,
+        calibrates: bool = True,
     ) -> None:
-        self.corpus, self.fold_count = corpus, folds
+        self.corpus, self.fold_count, self._calibrates = corpus, folds, calibrates
         self._memory, self._disk = MemoryCache(MEMORY_BYTES), disk
         self._archives = {key: each for each in archives for key in checked(list[str], each.header["keys"], "keys")}
         takes, window = [speaker.takes[TRAIN] for speaker in corpus.speakers], corpus.test_seconds
         # For each speaker. The finer folds give models nearly as good as the final one, to calibrate with.
         self.folds = [make_folds(take, folds, window) for take in takes]
-        self.fine_folds = [make_folds(take, 2 * folds, window) for take in takes]
+        self.fine_folds = [make_folds(take, 2 * folds, window) if calibrates else [] for take in takes]
         self._slots = [self._number_clips(speaker) for speaker in range(len(takes))]
 
     def _number_clips(self, speaker: int) -> dict[tuple[Clip, bool], int]:
@@ -116,7 +124,7 @@ class FeatureStore:
 
     def _key(self, described: SystemInput, speech: _Speech) -> str:
         """Which clips are embedded depends on the folds."""
-        folds = [self.fold_count, self.corpus.test_seconds] if described.embedding else None
+        folds = [self.fold_count, self.corpus.test_seconds, self._calibrates] if described.embedding else None
         audio = [take.checksum for take in (speech.take, *speech.talkers)]
         return digest([input_recipe(described), folds, audio, speech.condition])[:32]
 
