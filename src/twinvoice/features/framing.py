@@ -12,6 +12,7 @@ from twinvoice.schema import Rate
 
 Silence = Literal["kept", "trimmed", "removed", "alone"]
 FLOOR = np.float32(1e-10)  # under every logarithm of an energy
+_DELTA_REACH = 2  # frames on either side
 
 
 def as_signal(signal: np.ndarray, dtype: type) -> np.ndarray:
@@ -46,6 +47,12 @@ def cosine_basis(bands: int, count: int) -> np.ndarray:
 def to_cepstra(log_spectra: np.ndarray, count: int) -> np.ndarray:
     """The first `count` cepstra after the constant one; with a count of 0, the spectra themselves."""
     return log_spectra @ cosine_basis(log_spectra.shape[1], count) if count else log_spectra
+
+
+def deltas_of(frames: np.ndarray) -> np.ndarray:
+    """How each value changes about each frame. The first and the last frame stand in for those beyond."""
+    padded = frames.take(np.arange(-_DELTA_REACH, len(frames) + _DELTA_REACH), axis=0, mode="clip")
+    return padded[2 * _DELTA_REACH :] - padded[: -2 * _DELTA_REACH]
 
 
 @dataclass(frozen=True, kw_only=True)

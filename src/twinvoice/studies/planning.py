@@ -9,7 +9,6 @@ from twinvoice.features.reach import Reach
 from twinvoice.studies.factory import JobFactory
 from twinvoice.studies.registry import studies
 from twinvoice.systems.inputs import SystemInput
-from twinvoice.systems.log_covariance import LogCovariance
 from twinvoice.systems.settings import Settings
 
 
@@ -17,10 +16,10 @@ def _extracted_ahead(settings: Settings, jobs: Sequence[Job]) -> dict[str, Syste
     """The named features and embeddings that these jobs use.
 
     What only `others` or `readings` uses is made when it is needed, so that adding a system retrains no other.
-    Whole spectra that are only embedded are not kept, since they are quicker to make than to write and read.
+    Whole spectra that are only embedded are not kept.
     """
     used = {each for job in jobs if job.batch not in ("others", "readings") for each in job.description.inputs}
-    used |= {each.without_embedding() for each in used if not isinstance(each.embedding, LogCovariance)}
+    used |= {each.without_embedding() for each in used if each.embedding and not each.embedding.takes_spectra}
     entries = (*settings.features.items(), *settings.embeddings.items())
     named = {name: settings.catalogue.input(name) for name, entry in entries if entry.get("kind") != "function"}
     named |= {f"reach at {each.front_end.rate} Hz": each for each in used if isinstance(each.front_end, Reach)}

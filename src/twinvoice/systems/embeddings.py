@@ -1,7 +1,7 @@
 """Embeddings: the frames of a clip become one vector, or several rows if the clip is for training."""
 
 from dataclasses import dataclass
-from typing import Annotated
+from typing import Annotated, ClassVar
 
 import numpy as np
 
@@ -35,6 +35,8 @@ class TrainingRows:
 @dataclass(frozen=True, kw_only=True)
 class Embedding(Part):
     """Called on the frames of a clip, it gives one vector."""
+
+    takes_spectra: ClassVar[bool] = False  # whole ones, which are quicker to make again than to write and read
 
     @property
     def extra_voices(self) -> int:

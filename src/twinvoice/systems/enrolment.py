@@ -39,7 +39,8 @@ def _narrower_than_most(groups: dict[str, list[Recording]]) -> list[bool]:
     Such a voice comes with a codec that the others' lack, and would draw strangers who use the same one.
     """
     rates = [min(true_rate(group), _WIDE_RATE) for group in groups.values()]
-    return [rate < median_high(rates) for rate in rates]
+    usual = median_high(rates)
+    return [rate < usual for rate in rates]
 
 
 def _in_everyones_band(system: System, store: FeatureStore) -> System:

@@ -2,12 +2,12 @@
 
 from dataclasses import dataclass
 from functools import cache
-from typing import Annotated
+from typing import Annotated, ClassVar
 
 import numpy as np
 
 from twinvoice.errors import TwinvoiceError
-from twinvoice.features.framing import cosine_basis
+from twinvoice.features.framing import cosine_basis, deltas_of
 from twinvoice.schema import Positive, Range, Seconds, Seed
 from twinvoice.systems.degrading import Degrader, warp
 from twinvoice.systems.embeddings import Embedding, TrainingClip
@@ -16,7 +16,6 @@ from twinvoice.systems.surroundings import Surroundings
 _WARP_STEP = 0.035  # of the spectrum's width
 _BROAD = 8  # cepstra that hold the broad shape of a spectrum
 _LINE_WEIGHT = 0.4  # of the copy through GSM in a speaker's clean speech, since most calls are coded
-_REACH = 2  # frames on either side of a delta
 
 
 @cache
@@ -36,13 +35,22 @@ def _covariance(values: np.ndarray) -> np.ndarray:
     return centred.T @ centred / len(values)
 
 
+@cache
+def _triangle(size: int) -> tuple[np.ndarray, np.ndarray]:
+    """Where the upper triangle lies in a flattened matrix, and a weight for each of its entries.
+
+    Off the diagonal one entry stands for two, which keeps distances those between the matrices.
+    """
+    rows, columns = np.triu_indices(size)
+    return rows * size + columns, np.where(rows == columns, 1, np.sqrt(2)).astype(np.float32)
+
+
 def _logarithms(matrices: np.ndarray, ridge: float) -> np.ndarray:
     """The upper triangle of each matrix's logarithm."""
     values, axes = np.linalg.eigh(matrices)
     logs = (axes * np.log(np.maximum(values, 0) + ridge)[:, None]) @ axes.swapaxes(1, 2)
-    rows, columns = np.triu_indices(logs.shape[1])
-    # Off the diagonal one entry stands for two, which keeps distances those between the matrices.
-    return logs[:, rows, columns] * np.where(rows == columns, 1, np.sqrt(2))
+    entries, weights = _triangle(logs.shape[1])
+    return logs.reshape(len(logs), -1).take(entries, axis=1) * weights
 
 
 def _windows(frames: np.ndarray, count: int) -> list[np.ndarray]:
@@ -60,6 +68,8 @@ class LogCovariance(Embedding):
     Training rows are the clip's windows; then `copies` of them, degraded at random; then, with `line`, the same
     windows through a mobile telephone; and last `voices` warped ones.
     """
+
+    takes_spectra: ClassVar[bool] = True
 
     cepstra: Annotated[int, Range(0, 256)] = 40
     deltas: Annotated[int, Range(0, 256)] = 0
@@ -87,17 +97,13 @@ class LogCovariance(Embedding):
         kinds = [1.0, *[0.0] * self.copies, *([_LINE_WEIGHT] if self.line else [])]
         return np.append(np.repeat(kinds, (rows - self.voices) // len(kinds)), np.zeros(self.voices))
 
-    def _sizes(self, cepstra: int) -> list[int]:
+    def sizes(self, cepstra: int) -> list[int]:
         """Of the covariance matrices."""
         static, deltas = cepstra + bool(self.loudness), min(self.deltas, cepstra)
         return [static, deltas] if self.apart and deltas else [static + deltas]
 
     def surroundings(self, vectors: np.ndarray) -> Surroundings:
-        # A vector is the means, and then each matrix's upper triangle. A narrow front end gives fewer cepstra.
-        lengths = {c + sum(n * (n + 1) // 2 for n in self._sizes(c)): c for c in range(1, self.cepstra + 1)}
-        cepstra = lengths[vectors.shape[1]]
-        rows, columns = np.triu_indices(self._sizes(cepstra)[0])
-        variances = vectors[:, cepstra + np.flatnonzero(rows == columns)]
+        variances = vectors[:, _variance_columns(self, vectors.shape[1])]
         swing = variances[:, -1] if self.loudness else super().surroundings(vectors).swing
         return Surroundings(variances[:, :_BROAD].mean(axis=1), swing)
 
@@ -107,11 +113,9 @@ class LogCovariance(Embedding):
             raise TwinvoiceError("cepstra must be at least 1 for the log_covariance embedding")
         cepstra = min(self.cepstra, spectra.shape[1] - 1)
         static = spectra @ _basis(spectra.shape[1], cepstra, self.loudness)
-        steps = np.arange(-_REACH, len(static) + _REACH)
-        padded = static[:, : min(self.deltas, cepstra)].take(steps, axis=0, mode="clip")
-        deltas = padded[2 * _REACH :] - padded[: -2 * _REACH]
+        deltas = deltas_of(static[:, : min(self.deltas, cepstra)])
         mean = _mean(static)[:cepstra]
-        if len(self._sizes(cepstra)) == 2:
+        if len(self.sizes(cepstra)) == 2:
             return [mean, _covariance(static), _covariance(deltas)]
         return [mean, _covariance(np.hstack([static[:, :cepstra], deltas, static[:, cepstra:]]))]
 
@@ -132,3 +136,15 @@ class LogCovariance(Embedding):
             rows += _windows(clip.on_a_line, count)
         shifts = [(-1) ** k * (k // 2 + 1) * _WARP_STEP for k in range(self.voices)]
         return self._vectors(rows + [rows[rng.integers(len(rows))] @ warp(bands, shift) for shift in shifts])
+
+
+@cache
+def _variance_columns(embedding: LogCovariance, length: int) -> np.ndarray:
+    """The diagonal of the first matrix, in vectors of this `length`.
+
+    A vector is the means, and then each matrix's upper triangle. A narrow front end gives fewer cepstra.
+    """
+    lengths = {c + sum(n * (n + 1) // 2 for n in embedding.sizes(c)): c for c in range(1, embedding.cepstra + 1)}
+    cepstra = lengths[length]
+    rows, columns = np.triu_indices(embedding.sizes(cepstra)[0])
+    return cepstra + np.flatnonzero(rows == columns)

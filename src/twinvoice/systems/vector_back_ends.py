@@ -79,8 +79,7 @@ class Cosine(VectorBackEnd):
     def training_rows(self, X: np.ndarray, labels: np.ndarray, speakers: int) -> tuple[np.ndarray, np.ndarray]:
         unseen = np.flatnonzero(labels >= speakers)
         unseen = unseen[:: len(unseen) // 256 + 1]
-        real = labels < speakers
-        rows = np.vstack([class_means(X[real], labels[real]), X[unseen]])
+        rows = np.vstack([class_means(X, np.minimum(labels, speakers))[:speakers], X[unseen]])
         return rows, np.r_[:speakers, np.full(len(unseen), _NOBODY)]
 
     def _scale(self, X: np.ndarray, labels: np.ndarray) -> float:
