@@ -111,13 +111,15 @@ features:
     top: 0.875
     cepstra: 0
     silence: trimmed
-  mfcc_24:
+  mfcc_dynamic:
     kind: mfcc
     rate: 16000
-    filters: 40
-    hop_ms: 20
+    filters: 64
+    frame_ms: 32
+    hop_ms: 16
     top: 0.875
-    cepstra: 24
+    cepstra: 16
+    dynamic: true
     silence: trimmed
   dtcwt_spectra:
     kind: dtcwt
@@ -266,9 +268,9 @@ systems:
         input: line_covariance
         projection: {kind: wccn, shrinkage: 0.35, between: 0.2, few: 3}
         gain: 0.765
-        in_noise: 0.78
-        in_din: 0.9
-        in_crowd: 1.03
+        in_noise: 0.8
+        in_din: 0.92
+        in_crowd: 1.1
       low:
         weight: 1.5
         needs_hz: 3750
@@ -276,9 +278,9 @@ systems:
         input: low_covariance
         projection: {kind: wccn, shrinkage: 0.35, between: 0.2, few: 3}
         gain: 0.83
-        in_noise: 0.78
-        in_din: 0.9
-        in_crowd: 1.03
+        in_noise: 0.8
+        in_din: 0.92
+        in_crowd: 1.1
       middle:
         weight: 6
         needs_hz: 5000
@@ -286,26 +288,28 @@ systems:
         input: middle_covariance
         projection: {kind: wccn, shrinkage: 0.35, between: 0.15, few: 5}
         gain: 0.835
-        in_din: 0.9
-        in_crowd: 1.03
+        in_noise: 0.78
+        in_din: 0.92
+        in_crowd: 1.1
       mel:
         weight: 10
         needs_hz: 6500
         kind: matched_cosine
         input: mel_covariance
         projection: {kind: wccn, shrinkage: 0.35, between: 0.15, few: 5}
-        gain: 1.07
-        in_noise: 0.725
-        in_din: 0.9
-        in_crowd: 0.98
+        gain: 1.09
+        in_noise: 0.745
+        in_din: 0.92
+        in_crowd: 1.04
       gmm:
-        weight: 1.5
-        fade: 0.75
+        weight: 2
+        fade: 0.85
         needs_hz: 6500
-        limit: 1.5
+        limit: 1.2
         kind: gmm
-        input: mfcc_24
+        input: mfcc_dynamic
         components: 16
+        floor: 0.03
 
 crossed:
   front_ends:

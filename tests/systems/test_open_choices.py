@@ -52,3 +52,11 @@ def test_unscaled_values_keep_their_proportions():
     projection = Standardise(scaled=False)
     spread = projection.apply(projection.fit(FRAMES, np.zeros(600), 1), FRAMES).std(axis=0)
     assert np.ptp(spread / FRAMES.std(axis=0)) < 1e-12 and np.mean(spread**2) == pytest.approx(1)
+
+
+def test_dynamic_cepstra_add_deltas_and_ignore_loudness(speech_then_quiet):
+    speech = speech_then_quiet[:32000]
+    from_zero, dynamic = items(speech, cepstra=13, c0=True), items(speech, dynamic=True)
+    np.testing.assert_array_equal(dynamic[:, :12], items(speech))
+    np.testing.assert_allclose(dynamic[2:-2, 12:], from_zero[4:] - from_zero[:-4], atol=1e-4)
+    np.testing.assert_allclose(items(10 * speech, dynamic=True), dynamic, atol=1e-2)

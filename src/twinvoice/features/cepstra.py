@@ -7,7 +7,7 @@ from typing import Annotated
 import numpy as np
 
 from twinvoice.errors import TwinvoiceError
-from twinvoice.features.framing import FrontEnd, as_signal, frame_starts, log_energy, to_cepstra
+from twinvoice.features.framing import FrontEnd, as_signal, deltas_of, frame_starts, log_energy, to_cepstra
 from twinvoice.features.spectra import band_energies, fft_length
 from twinvoice.schema import Positive, Range
 
@@ -61,11 +61,15 @@ class FilterBank(FrontEnd):
 
 @dataclass(frozen=True, kw_only=True)
 class Mfcc(FilterBank):
-    """Coefficients 1 to `cepstra`, or with `c0` as many from 0. `inverted` flips the bank in frequency (IMFCC)."""
+    """Coefficients 1 to `cepstra`, or with `c0` as many from 0. `inverted` flips the bank in frequency (IMFCC).
+
+    With `dynamic`, the deltas of coefficients 0 to `cepstra` follow. None of them depends on how loud a recording is.
+    """
 
     cepstra: Annotated[int, Range(0, 256)] = 12
     c0: bool = False
     inverted: bool = False
+    dynamic: bool = False
 
     def design_bank(self) -> np.ndarray:
         bank = super().design_bank()
@@ -74,9 +78,11 @@ class Mfcc(FilterBank):
     def __call__(self, signal: np.ndarray) -> np.ndarray:
         spectra = log_energy(self.energies(signal))
         cepstra = to_cepstra(spectra, self.cepstra)
-        if not (self.c0 and self.cepstra):
+        if not (self.cepstra and (self.c0 or self.dynamic)):
             return cepstra
-        return np.column_stack([spectra.sum(axis=1) / np.float32(np.sqrt(self.filters)), cepstra[:, :-1]])
+        from_zero = np.column_stack([spectra.sum(axis=1) / np.float32(np.sqrt(self.filters)), cepstra])
+        static = from_zero[:, :-1] if self.c0 else cepstra
+        return np.hstack([static, deltas_of(from_zero)] if self.dynamic else [static])
 
 
 def mfcc(signal: np.ndarray, sample_rate: int, *, cepstra: int = 12, filters: int = 26) -> np.ndarray:

@@ -25,8 +25,8 @@ class MatchedCosine(Cosine):
 
     A clip's score is a blend of the three cosines, by its `Surroundings`. Noise makes all voices more alike, the more
     so among few speakers, so the second is multiplied by `in_noise` or less, and in the loudest also by `in_din`. The
-    third is multiplied by `in_crowd`. One threshold then keeps strangers out in any surroundings. `gain` does the
-    same between the parts of a fusion.
+    third is multiplied by `in_crowd` or less. One threshold then keeps strangers out in any surroundings. `gain` does
+    the same between the parts of a fusion.
     """
 
     in_noise: Positive = 0.76
@@ -43,8 +43,9 @@ class MatchedCosine(Cosine):
             weights = np.array([rows.typical[own], _near(from_noise[own]), _near(from_crowd[own])], X.dtype)
             means.append(weights / weights.sum(axis=1, keepdims=True) @ rows.vectors[own])
         clean, noisy, crowded = (scale * unit(project(each)) for each in np.swapaxes(means, 0, 1))
-        in_noise = self.in_noise * (1 - 0.55 / max(rows.speakers, 2))
-        return {"directions": clean, "noisy": in_noise * noisy, "crowded": self.in_crowd * crowded}
+        fewness = 1 / max(rows.speakers, 2)
+        in_noise, in_crowd = self.in_noise * (1 - 0.55 * fewness), self.in_crowd * (1 - 0.35 * fewness)
+        return {"directions": clean, "noisy": in_noise * noisy, "crowded": in_crowd * crowded}
 
     def judge(self, state: Arrays, X: np.ndarray, heard: Surroundings) -> np.ndarray:
         shares = [heard.clean, heard.noisy * (1 + heard.din * (self.in_din - 1)), heard.crowded]
