@@ -123,9 +123,12 @@ stages:
 
   tables:
     cmd: scripts/twinvoice stage tables
-    deps: ["reports/${corpus.name}/scores", "reports/${corpus.name}/evidence", "data/work/${corpus.name}/tasks", src]
-    params:
-      - params.yaml:
+    deps:
+      - reports/${corpus.name}/scores
+      - reports/${corpus.name}/evidence
+      - data/work/${corpus.name}/tasks
+      - src
+      - params.yaml # under `params`, every value would go into dvc.lock, which DVC parses again after each stage
     outs: # tables/ and figures/ are not listed, since DVC would delete a user's files in them
       - reports/${corpus.name}/results.csv
       - reports/${corpus.name}/verdicts.csv
