@@ -13,6 +13,8 @@ from twinvoice.evaluation.scores import Scores
 from twinvoice.locations import PROJECT
 from twinvoice.reporting.check import Check
 from twinvoice.reporting.differences import cell_differences
+from twinvoice.reporting.provenance import Provenance
+from twinvoice.reporting.replanning import Replanned
 from twinvoice.reporting.stamps import stamped, unstamped
 
 PUBLISHED = PROJECT / "reports" / "published"
@@ -190,3 +192,12 @@ def test_any_csv_of_rows_is_compared_cell_by_cell(tmp_path):
         f"{path}: a / x (3): no scores stand behind this row",
         f"{path}: a / x (2): effect is 2.6, but the scores give 2.5",
     ]
+
+
+def test_scores_from_before_a_part_gained_a_key_still_fit_their_plan(report):
+    check = Check(report)
+    replanned, scores = Replanned(check.report.run, Provenance.load(report)), check.report.run.jobs[0]
+    del scores.recipe["chains"][0]["features"]["dynamic"]
+    assert not list(replanned.differences())
+    scores.recipe["chains"][0]["features"]["dynamic"] = True
+    assert "dynamic = False, but True is stored" in next(iter(replanned.differences()))

@@ -22,7 +22,7 @@ from twinvoice.reporting.trial_list import read_origins
 from twinvoice.schema import inside
 from twinvoice.studies.planning import plan
 from twinvoice.systems.kinds import KINDS
-from twinvoice.systems.recipes import to_recipe
+from twinvoice.systems.recipes import from_recipe, to_recipe
 
 Facts = Mapping[str, object]
 
@@ -62,6 +62,14 @@ def _timed(system: TimedSystem | SystemTimes) -> str:
 def _names_code(scores: Scores) -> bool:
     kinds = {kind for classes in KINDS.values() for kind, part in classes.items() if part.names_code}
     return any(key.endswith(".kind") and str(value) in kinds for key, value in _leaves(scores.recipe))
+
+
+def _in_full(recipe: Facts) -> Facts:
+    """With the default of any key that a part has gained since the scores were stored."""
+    try:
+        return to_recipe(from_recipe(recipe))
+    except TwinvoiceError:  # it then differs from any planned recipe, and that difference says how
+        return recipe
 
 
 class Replanned:
@@ -156,7 +164,7 @@ class Replanned:
         leader = self._stored.get(job.follows or "")
         choices = [leader.choice] if leader else system.choices()
         if scores.choice in json.loads(json.dumps(choices)):
-            yield from _unequal(to_recipe(system.at(scores.choice)), scores.recipe)
+            yield from _unequal(to_recipe(system.at(scores.choice)), _in_full(scores.recipe))
         else:
             yield f"gives a grid without the choice {scores.choice} that is stored"
 
