@@ -32,7 +32,7 @@ _OPTIONS = {
     "protocol_whitelist": "none",
     # FFmpeg searches the first packets of a WAV file for another format, which takes longer than reading them all.
     "max_probe_packets": "1",
-    "max_size": "16384",
+    "max_size": "8192",
 }
 _SAMPLE_TYPES = {"u8": "u1", "s16": "i2", "s32": "i4", "s64": "i8", "flt": "f4", "dbl": "f8"}
 _STATE_THEIR_LENGTH = ("aiff", "matroska", "mov", "nistsphere")
