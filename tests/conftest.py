@@ -7,6 +7,9 @@ import sys
 from pathlib import Path
 from subprocess import CompletedProcess
 
+# As `main` does, before NumPy loads. Idle BLAS threads spin, and so take the core of another worker.
+os.environ["OPENBLAS_NUM_THREADS"] = "1"
+
 import pytest
 from filelock import FileLock
 

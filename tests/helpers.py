@@ -1,5 +1,5 @@
 import csv
-import multiprocessing.forkserver
+import multiprocessing
 import os
 import re
 import shutil
@@ -7,7 +7,6 @@ import subprocess
 import sys
 import tempfile
 from pathlib import Path
-from unittest import mock
 
 import numpy as np
 import soundfile
@@ -50,8 +49,6 @@ def _as_the_command(words, cwd, environment, outputs):
 def twinvoice(*words, cwd=None, expect=None):
     """The command in a process of its own, which has the slow imports behind it."""
     _COPIES.set_forkserver_preload(_SLOW_IMPORTS)
-    with mock.patch.dict(os.environ, OPENBLAS_NUM_THREADS="1"):  # as `main` sets it, before NumPy loads
-        multiprocessing.forkserver.ensure_running()
     with tempfile.TemporaryDirectory() as scratch:
         outputs = [Path(scratch, name) for name in ("stdout", "stderr")]
         arguments = list(map(str, words)), cwd or Path.cwd(), dict(os.environ), outputs
