@@ -1,4 +1,5 @@
 import csv
+import gc
 import logging
 import os
 import shutil
@@ -35,9 +36,22 @@ def pytest_collection_modifyitems(items):
     items.sort(key=lambda item: places.get(item.path.stem, len(places)))
 
 
+def pytest_collection_finish():
+    gc.freeze()  # the libraries and the tests stay to the end, so no search for garbage need visit them
+
+
 @pytest.fixture(scope="session", autouse=True)
 def private_cache(tmp_path_factory):
     os.environ["TWINVOICE_CACHE"] = str(tmp_path_factory.mktemp("cache"))
+
+
+@pytest.fixture(scope="module")
+def one_thread():
+    """For long files. Where other workers fill the cores, more threads only wait for each other."""
+    with pytest.MonkeyPatch.context() as patch:
+        if "PYTEST_XDIST_WORKER" in os.environ:
+            patch.setenv("TWINVOICE_THREADS", "1")
+        yield
 
 
 @pytest.fixture(scope="session")

@@ -1,5 +1,5 @@
 import csv
-import multiprocessing
+import multiprocessing.forkserver
 import os
 import re
 import shutil
@@ -7,6 +7,7 @@ import subprocess
 import sys
 import tempfile
 from pathlib import Path
+from unittest import mock
 
 import numpy as np
 import soundfile
@@ -20,13 +21,16 @@ TINY = [
     "timing.speakers=3",
 ]
 
-
-# What takes a command its first seconds. A copy of a process that has only imported these starts at once.
 _SLOW_IMPORTS = [
-    *("twinvoice.cli.study", "twinvoice.cli.sweep", "twinvoice.cli.review", "twinvoice.reporting.figures"),
-    *("sklearn.svm", "scipy.signal", "numba.np.linalg", "matplotlib.backends.backend_pdf", "pandas", "av", "pytest"),
+    *("twinvoice.cli.sweep", "twinvoice.cli.review", "twinvoice.reporting.figures", "pytest"),
+    *("tests.helpers", "tests.warm_start"),
 ]
 _COPIES = multiprocessing.get_context("forkserver")
+
+
+def importable(project):
+    """A PYTHONPATH with the source of `project`, and these helpers."""
+    return os.pathsep.join([str(project / "src"), str(PROJECT)])
 
 
 def in_a_new_interpreter(*words, cwd=None, expect=None, **variables):
@@ -49,6 +53,8 @@ def _as_the_command(words, cwd, environment, outputs):
 def twinvoice(*words, cwd=None, expect=None):
     """The command in a process of its own, which has the slow imports behind it."""
     _COPIES.set_forkserver_preload(_SLOW_IMPORTS)
+    with mock.patch.dict(os.environ, PYTHONPATH=importable(PROJECT)):
+        multiprocessing.forkserver.ensure_running()
     with tempfile.TemporaryDirectory() as scratch:
         outputs = [Path(scratch, name) for name in ("stdout", "stderr")]
         arguments = list(map(str, words)), cwd or Path.cwd(), dict(os.environ), outputs

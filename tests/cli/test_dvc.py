@@ -10,17 +10,37 @@ import sys
 import pytest
 import yaml
 
-from tests.helpers import copy_project, example, rows
+from tests.helpers import copy_project, example, importable, rows
 from twinvoice.locations import PROJECT
 from twinvoice.params import load_params, overlay, parse_overrides
 from twinvoice.studies.planning import plan
 
+pytestmark = pytest.mark.usefixtures("one_thread")
+
 PIPELINE = yaml.safe_load((PROJECT / "dvc.yaml").read_text())["stages"]
+# Each stage still has a process of its own, but one that has the slow imports behind it.
+FORKING_HOST = """
+import multiprocessing, sys, tests.warm_start
+from twinvoice.cli.hosting import host
+from twinvoice.cli.main import main
+
+def in_a_copy(words):
+    process = multiprocessing.get_context("fork").Process(target=lambda: sys.exit(main(["stage", *words])))
+    process.start()
+    process.join()
+    return abs(process.exitcode)
+
+sys.exit(host(sys.argv[1:], in_a_copy))
+"""
 
 
 def test_every_task_has_a_stage_that_depends_on_it(settings):
     watched = {dep for stage in PIPELINE.values() for dep in stage.get("deps", ()) if "/tasks/" in dep}
     assert watched == {f"data/work/${{corpus.name}}/tasks/{name}.json" for name in plan(settings, ["F", "M"])}
+
+
+def stages_run(shown):
+    return re.findall(r"Running stage '(\w+)'", shown)
 
 
 class Project:
@@ -49,9 +69,6 @@ class Project:
     def dvc(self, *words, **variables):
         return self.run(sys.executable, "-m", "dvc", *words, **variables)
 
-    def ran(self, *words, **variables):
-        return set(re.findall(r"Running stage '(\w+)'", self.dvc(*words, **variables)))
-
     def stale(self):
         """The stages whose own inputs have changed, once the first stage has looked."""
         self.run("scripts/twinvoice", "stage", "corpus")
@@ -63,8 +80,9 @@ def project(tmp_path_factory, four_voices):
     made = Project(tmp_path_factory.mktemp("dvc") / "a project", four_voices)
     (made.root / "reports/no/figures").mkdir(parents=True)
     (made.root / "reports/no/figures/mine.png").write_text("kept")
-    ran = made.ran("exp", "run", "tables", "-S", "corpus.path=voices", "-S", "corpus.name=no")
-    assert ran == set(PIPELINE) - {"check"}
+    command = [sys.executable, "-m", "dvc", "exp", "run", "tables", "-S", "corpus.path=voices", "-S", "corpus.name=no"]
+    shown = made.run(sys.executable, "-c", FORKING_HOST, *command, PYTHONPATH=importable(made.root))
+    assert set(stages_run(shown)) == set(PIPELINE) - {"check"}
     return made
 
 
@@ -85,7 +103,7 @@ def test_no_git_object_holds_audio(project):
 
 
 def test_an_unchanged_run_retrains_nothing(project):
-    assert project.ran("repro", "tables") == {"corpus"}
+    assert stages_run(project.dvc("repro", "tables")) == ["corpus"]
 
 
 def test_a_lost_archive_is_made_again_the_same_by_stages_in_one_process(project):
@@ -93,7 +111,7 @@ def test_a_lost_archive_is_made_again_the_same_by_stages_in_one_process(project)
     host = "import sys, twinvoice.cli.pipeline as p\nwith p.Runner() as runner: exit(p.host(sys.argv[1:], runner))"
     command = [sys.executable, "-m", "dvc", "repro", "score_eq7"]
     shown = project.run(sys.executable, "-c", host, *command, PYTHONPATH=str(project.root / "src"))
-    assert re.findall(r"Running stage '(\w+)'", shown) == ["corpus", "train_eq7"] and archive.is_file()
+    assert stages_run(shown) == ["corpus", "train_eq7"] and archive.is_file()
 
 
 ALL = set(PIPELINE) - {"corpus", "check"}

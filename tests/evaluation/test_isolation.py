@@ -11,6 +11,8 @@ from twinvoice.params import load_params
 from twinvoice.systems.settings import Settings
 from twinvoice.systems.store import FeatureStore
 
+pytestmark = pytest.mark.usefixtures("one_thread")
+
 
 def store_with(corpus, changed):
     speakers = tuple(replace(each, takes=each.takes | changed(n)) for n, each in enumerate(corpus.speakers))

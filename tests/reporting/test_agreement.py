@@ -5,6 +5,8 @@ from tests.reporting.spoiling import edit, keep_jobs, set_json
 from twinvoice.reporting.agreement import compare_runs, moved_figures, moved_verdicts
 from twinvoice.reporting.check import Check
 
+pytestmark = pytest.mark.usefixtures("one_thread")
+
 
 def problems(reference, run):
     return "\n".join(compare_runs(Check(reference), Check(run)).problems)

@@ -10,6 +10,8 @@ from twinvoice.reporting.check import Check
 from twinvoice.reporting.documents import PUBLISHED, document_differences
 from twinvoice.reporting.publishing import publish
 
+pytestmark = pytest.mark.usefixtures("one_thread")
+
 LABEL = "builtin (synthetic voices)"
 README = """# Title
 

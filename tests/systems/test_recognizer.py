@@ -12,6 +12,8 @@ from twinvoice import Recognizer, TwinvoiceError
 from twinvoice.evaluation.scores import Scores
 from twinvoice.params import load_params
 
+pytestmark = pytest.mark.usefixtures("one_thread")
+
 FORMATS = Path(__file__).parents[1] / "formats"
 
 
@@ -88,8 +90,9 @@ def test_real_speakers_are_known_and_strangers_are_not_in_any_format(six, tmp_pa
     mistakes = 0
     for samples, speaker in trials:
         path = write(tmp_path / name, *change(samples), **options)
-        scores = model.scores(path)
-        assert speaker in (None, max(scores, key=scores.get))
+        if speaker:
+            scores = model.scores(path)
+            assert max(scores, key=scores.get) == speaker
         mistakes += model.identify(path).speaker != speaker
     assert mistakes <= (2 if soundfile.info(path).samplerate == 8000 else 1)  # the narrow bands tell less
 

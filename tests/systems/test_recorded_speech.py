@@ -19,6 +19,8 @@ from twinvoice.systems import model
 from twinvoice.systems.inputs import Sound
 from twinvoice.systems.pauses import without_pauses
 
+pytestmark = pytest.mark.usefixtures("one_thread")
+
 WAYS = {
     "clean": lambda x, rate, rng: x,
     "telephone": channels.telephone,
