@@ -10,6 +10,9 @@ from subprocess import CompletedProcess
 
 # As `main` does, before NumPy loads. Idle BLAS threads spin, and so take the core of another worker.
 os.environ["OPENBLAS_NUM_THREADS"] = "1"
+# The workers and commands that start from here keep freed arrays' memory, which glibc would map anew each time.
+os.environ.setdefault("MALLOC_MMAP_THRESHOLD_", str(32 << 20))
+os.environ.setdefault("MALLOC_TRIM_THRESHOLD_", str(256 << 20))
 
 import pytest
 from filelock import FileLock
@@ -25,9 +28,10 @@ from twinvoice.systems.settings import Settings
 
 # These files start first, so that no worker is left with one of them at the end.
 SLOWEST = [
-    *("test_dvc", "test_tables", "test_recorded_speech", "test_recognizer", "test_launching", "test_check"),
-    *("test_publishing", "test_isolation", "test_readings", "test_recognition", "test_sweep", "test_figures"),
-    *("test_own_methods", "test_agreement"),
+    *("test_dvc", "test_tables", "test_recognizer", "test_recorded_speech", "test_launching", "test_check"),
+    *("test_publishing", "test_isolation", "test_readings", "test_recognition", "test_own_methods", "test_figures"),
+    *("test_choosing", "test_sweep", "test_agreement", "test_compiled", "test_composition", "test_legibility"),
+    *("test_queries", "test_copies", "test_rvm", "test_third_paper"),
 ]
 
 

@@ -10,6 +10,7 @@ from twinvoice.params import load_params
 for name in (
     *("twinvoice.cli.study", "sklearn.svm", "scipy.signal", "numba.np.linalg"),
     *("matplotlib.figure", "matplotlib.backends.backend_pdf", "pandas", "av"),
+    *("twinvoice.models.twin_svm", "twinvoice.models.gmm", "twinvoice.models.rvm", "twinvoice.models.linear_svm"),
 ):
     import_module(name)
 cpu_target.target_context.refresh()  # as numba does before it loads its first kernel

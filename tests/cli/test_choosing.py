@@ -10,6 +10,8 @@ from twinvoice.params import load_params
 from twinvoice.studies.planning import plan
 from twinvoice.systems.settings import Settings
 
+pytestmark = pytest.mark.usefixtures("one_thread")
+
 
 @pytest.mark.parametrize("system", load_params()["systems"])
 def test_only_what_an_included_system_needs_is_planned(system):

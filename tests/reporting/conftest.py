@@ -3,12 +3,12 @@ from copy import copy
 
 import pytest
 
+from tests.reporting.spoiling import inputs_of
 from twinvoice.reporting.report import Report
 
 
 def _inputs(folder):
-    paths = (path for name in ("scores", "evidence") for path in (folder / name).rglob("*") if path.is_file())
-    return {path.relative_to(folder): path.read_bytes() for path in paths}
+    return {path.relative_to(folder): path.read_bytes() for path in inputs_of(folder)}
 
 
 @pytest.fixture(scope="session")

@@ -11,6 +11,11 @@ from twinvoice.reporting.provenance import Provenance
 from twinvoice.reporting.report import Report
 
 
+def inputs_of(folder):
+    """The files from which all else in a report follows."""
+    return [path for name in ("scores", "evidence") for path in (folder / name).rglob("*") if path.is_file()]
+
+
 def edit(path, pattern, replacement):
     before = path.read_text(encoding="utf-8")
     after = re.sub(pattern, replacement, before, count=1)

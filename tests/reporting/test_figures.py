@@ -42,9 +42,9 @@ def real():
 
 
 @pytest.fixture(scope="module")
-def drawn(real, tiny_report):
+def drawn(real, computed):
     """By corpus and name, on 50, 240 and 6 speakers."""
-    reports = {"librispeech50": real, "speechocean": real.confirming[0], "builtin": Report(tiny_report)}
+    reports = {"librispeech50": real, "speechocean": real.confirming[0], "builtin": computed[0]}
     with styled():
         return {(corpus, name): Drawn(each) for corpus in reports for name, each in figures_of(reports[corpus])}
 

@@ -3,12 +3,14 @@ import shutil
 import pytest
 
 from tests.helpers import rows
-from tests.reporting.spoiling import edit
+from tests.reporting.spoiling import edit, inputs_of
 from twinvoice.errors import TwinvoiceError
 from twinvoice.reporting.agreement import compare_runs
 from twinvoice.reporting.check import Check
 from twinvoice.reporting.documents import PUBLISHED, document_differences
+from twinvoice.reporting.images import draw_images
 from twinvoice.reporting.publishing import publish
+from twinvoice.storage import digest, file_digest
 
 pytestmark = pytest.mark.usefixtures("one_thread")
 
@@ -37,7 +39,24 @@ Tables stand between `<!-- table: NAME -->` and `<!-- end -->`. <!-- A remark on
 
 
 @pytest.fixture(scope="module")
-def published_once(tiny_report, tmp_path_factory):
+def drawn_once():
+    """Figures of the very same scores, times and parameters are drawn only the first time."""
+    drawn = {}
+
+    def draw(report, provenance):
+        reports = (report, *report.confirming)
+        key = digest([provenance.parameters, [sorted(map(file_digest, inputs_of(each.folder))) for each in reports]])
+        if key not in drawn:
+            drawn[key] = draw_images(report, provenance)
+        return drawn[key]
+
+    with pytest.MonkeyPatch.context() as patch:
+        patch.setattr("twinvoice.reporting.writing.draw_images", draw)
+        yield
+
+
+@pytest.fixture(scope="module")
+def published_once(tiny_report, tmp_path_factory, drawn_once):
     root = tmp_path_factory.mktemp("project")
     (root / "README.md").write_text(README)
     publish(tiny_report, root / PUBLISHED, corpora=[LABEL])
