@@ -1,3 +1,4 @@
+import ast
 import os
 import re
 import shutil
@@ -6,6 +7,7 @@ import sys
 
 import pytest
 
+from twinvoice.compiled import _imported_names
 from twinvoice.locations import PACKAGE, PROJECT
 
 # numba's own setting. Without the locator that writes beside a source, every library is as if read-only.
@@ -88,3 +90,14 @@ def test_every_file_of_kernels_uses_the_decorator_and_names_an_oracle():
             assert oracles, path
             for file, test in oracles:
                 assert f"def {test}(" in (PROJECT / file).read_text(encoding="utf-8"), path
+
+
+def test_a_kernels_imports_are_found_as_pythons_parser_finds_them():
+    for path in (PROJECT / "src" / "twinvoice").rglob("*.py"):
+        source = path.read_text(encoding="utf-8")
+        found = set(_imported_names(source))
+        for node in ast.parse(source).body:
+            if isinstance(node, ast.ImportFrom):
+                assert {node.module, *(f"{node.module}.{alias.name}" for alias in node.names)} <= found, path
+            elif isinstance(node, ast.Import):
+                assert {alias.name for alias in node.names} <= found, path

@@ -4,11 +4,11 @@ Such code is written for the compiler first. So each file of kernels names its o
 compares it with a plain or independent version.
 """
 
-import ast
 import atexit
 import hashlib
 import inspect
 import math
+import re
 import shutil
 import tempfile
 from collections.abc import Callable, Iterator
@@ -27,16 +27,17 @@ R = TypeVar("R")
 ORDERED_MATH = {"contract", "nnan", "nsz"}
 _LINE = 64  # bytes in a line of the processor's cache
 _ROOT = Path(__file__).parent.parent
+_IMPORT = re.compile(r"^(?:from|import) ([\w.]+)(?: import (\([^)]*\)|.*))?", re.MULTILINE)
 
 
 def _imported_names(source: str) -> Iterator[str]:
-    """Every dotted name that an import at the top of a file could mean."""
-    for statement in ast.parse(source).body:
-        if isinstance(statement, ast.Import):
-            yield from (alias.name for alias in statement.names)
-        elif isinstance(statement, ast.ImportFrom) and statement.module:
-            yield statement.module
-            yield from (f"{statement.module}.{alias.name}" for alias in statement.names)
+    """Every dotted name that an import at the top of a file could mean.
+
+    Kernels are often first imported in a worker thread, where Python 3.11's `ast.parse` can crash.
+    """
+    for module, names in _IMPORT.findall(source):
+        yield module
+        yield from (f"{module}.{name}" for name in re.findall(r"\w+", names))
 
 
 @cache

@@ -107,6 +107,7 @@ class Recognizer:
         self.name, self.speakers = name, list(speakers)
         self.bands, self.segment_seconds = bands, segment_seconds
 
+    @one_blas_thread()
     def _hear(self, path: str | PathLike[str], pcm: Pcm | None) -> tuple[Band, Take, bool]:
         """The band for a recording, its segments, and whether it holds speech."""
         recording = inspect(Recording(str(path), pcm=pcm))
