@@ -13,6 +13,7 @@ import time
 from collections.abc import Collection, Iterable, Iterator
 from dataclasses import asdict, dataclass
 from pathlib import Path
+from statistics import median
 
 import numpy as np
 
@@ -26,7 +27,7 @@ from twinvoice.locations import PROJECT
 TWINVOICE = [sys.executable, "-m", "twinvoice"]
 REPRO = ["make", "--old-file=.venv/.installed", "repro"]
 FIRST_RELEASE = "236500c"
-_NEW_C = r"\bC: [\d.]+", "C: 0.3"  # the first in params.yaml is that of `twsvm`
+_NEW_CS = 0.3, 1, 3
 
 
 def run(command: list, folder: Path, **variables: str) -> tuple[float, float, str]:
@@ -152,20 +153,28 @@ def _need(corpus: NamedCorpus) -> None:
         raise AbsentError(f"{corpus.variable} is not set")
 
 
+def _after_changing_c(*sides: Checkout) -> list[float]:
+    """Each side's median over a few changes, made in turn. So short a wait varies by a fifth from run to run."""
+
+    def once(side: Checkout, c: float) -> float:
+        side.edit_settings(r"\bC: [\d.]+", f"C: {c}")  # the first in params.yaml is that of `twsvm`
+        return side.seconds(REPRO)
+
+    rounds = [[once(side, c) for side in sides] for c in _NEW_CS]
+    return [median(times) for times in zip(*rounds, strict=True)]
+
+
 def _builtin(ours: Checkout, theirs: Checkout, _seed: int) -> Iterator[Wait]:
     """The default run has fewer voices than 0.1.0's, so it is also timed with as many."""
     sides, their_cold = (ours, theirs), theirs.cold_repro()
     yield Wait("`make repro`, cold", ours.cold_repro(), their_cold, 2.5)
     yield Wait("`make repro`, nothing changed", *(side.seconds(REPRO) for side in sides))
-    for side in sides:
-        side.edit_settings(*_NEW_C)
-    their_change = theirs.seconds(REPRO)
-    yield Wait("`make repro` after changing C", ours.seconds(REPRO), their_change, 2.5)
+    our_change, their_change = _after_changing_c(*sides)
+    yield Wait("`make repro` after changing C", our_change, their_change, 2.5)
     larger = Checkout.of("HEAD", ours.folder / "larger")
     larger.edit_settings(r"(builtin: \{speakers:) \d+", r"\1 50")
     yield Wait("`make repro`, cold, with 0.1.0's 50 voices", larger.cold_repro(), their_cold)
-    larger.edit_settings(*_NEW_C)
-    yield Wait("`make repro` after changing C, with 50 voices", larger.seconds(REPRO), their_change)
+    yield Wait("`make repro` after changing C, with 50 voices", _after_changing_c(larger)[0], their_change)
 
 
 def _librispeech(ours: Checkout, theirs: Checkout, _seed: int) -> Iterator[Wait]:
