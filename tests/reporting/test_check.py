@@ -10,6 +10,7 @@ from tests.helpers import in_a_new_interpreter, rows, twinvoice
 from tests.reporting.spoiling import cover_up, edit, keep_jobs, relist, set_json
 from twinvoice.errors import TwinvoiceError
 from twinvoice.evaluation.scores import Scores
+from twinvoice.evaluation.stored_run import StoredRun
 from twinvoice.locations import PROJECT
 from twinvoice.reporting.check import Check
 from twinvoice.reporting.differences import cell_differences
@@ -194,9 +195,9 @@ def test_any_csv_of_rows_is_compared_cell_by_cell(tmp_path):
     ]
 
 
-def test_scores_from_before_a_part_gained_a_key_still_fit_their_plan(report):
-    check = Check(report)
-    replanned, scores = Replanned(check.report.run, Provenance.load(report)), check.report.run.jobs[0]
+def test_scores_from_before_a_part_gained_a_key_still_fit_their_plan(tiny_report):
+    run = StoredRun.load(tiny_report)
+    replanned, scores = Replanned(run, Provenance.load(tiny_report)), run.jobs[0]
     del scores.recipe["chains"][0]["features"]["dynamic"]
     assert not list(replanned.differences())
     scores.recipe["chains"][0]["features"]["dynamic"] = True
